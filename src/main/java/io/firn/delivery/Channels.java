@@ -1,0 +1,30 @@
+package io.firn.delivery;
+
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * One task's view of a streaming service. Thread-safe. Calls may block, so the task thread leaves
+ * them to others, and they report trouble by throwing a {@link io.firn.row.Failure}.
+ */
+public interface Channels extends AutoCloseable {
+  /**
+   * Opens the channel on an existing table, which fences its former writer and discards that
+   * writer's uncommitted rows. A row channel with no token of its own reports the token of its
+   * predecessor, if it has one: an earlier name, or the same channel on the classic service.
+   */
+  Channel open(ChannelKey key);
+
+  /** Opens the channel and overwrites its token. */
+  Channel open(ChannelKey key, String token);
+
+  /** The status of each channel, in order, in as few requests as the service allows. */
+  List<Channel.Status> status(List<Channel> channels);
+
+  /** Sends all that is buffered now, and waits up to the limit for it to be committed. */
+  void flush(Duration limit);
+
+  /** Frees everything without flushing or waiting. */
+  @Override
+  void close();
+}

@@ -1,0 +1,13 @@
+package io.firn.schema;
+
+import io.firn.row.ColumnType;
+
+/**
+ * One column of a table.
+ *
+ * @param name as Snowflake stores it, without quotes
+ * @param hasDefault whether it has a DEFAULT or is an identity column
+ * @param comment empty if there is none
+ */
+public record Column(
+    String name, ColumnType type, boolean nullable, boolean hasDefault, String comment) {}
