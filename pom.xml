@@ -21,6 +21,9 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <kafka.version>4.4.0</kafka.version>
+    <archive.name>firn-snowflake-sink-${project.version}</archive.name>
+    <!-- JUnit tags. The profiles of the same names turn these tests on. -->
+    <excludedGroups>soak,live,benchmark</excludedGroups>
   </properties>
 
   <dependencyManagement>
@@ -87,6 +90,38 @@
       <version>4.4.2-unshaded</version>
     </dependency>
     <dependency>
+      <groupId>net.snowflake</groupId>
+      <artifactId>snowflake-jdbc-thin</artifactId>
+      <version>3.25.1</version>
+    </dependency>
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcprov-jdk18on</artifactId>
+      <version>1.79</version>
+    </dependency>
+    <dependency>
+      <groupId>org.bouncycastle</groupId>
+      <artifactId>bcpkix-jdk18on</artifactId>
+      <version>1.79</version>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-databind</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.github.luben</groupId>
+      <artifactId>zstd-jni</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+      <version>1.7.36</version>
+    </dependency>
+    <dependency>
       <groupId>dev.cel</groupId>
       <artifactId>cel</artifactId>
       <version>0.15.0</version>
@@ -98,6 +133,12 @@
     </dependency>
 
     <!-- The worker's own, and the firn command's. "provided" keeps them out of the archive. -->
+    <dependency>
+      <groupId>org.apache.kafka</groupId>
+      <artifactId>kafka-clients</artifactId>
+      <version>${kafka.version}</version>
+      <scope>provided</scope>
+    </dependency>
     <dependency>
       <groupId>org.apache.kafka</groupId>
       <artifactId>connect-api</artifactId>
@@ -146,28 +187,40 @@
       <version>2.0.0.1</version>
       <scope>provided</scope>
     </dependency>
-
     <dependency>
-      <groupId>org.junit.jupiter</groupId>
-      <artifactId>junit-jupiter</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.assertj</groupId>
-      <artifactId>assertj-core</artifactId>
-      <version>3.27.7</version>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
-      <groupId>com.tngtech.archunit</groupId>
-      <artifactId>archunit</artifactId>
-      <version>1.5.1</version>
-      <scope>test</scope>
+      <groupId>org.mariadb.jdbc</groupId>
+      <artifactId>mariadb-java-client</artifactId>
+      <version>3.5.11</version>
+      <scope>provided</scope>
     </dependency>
   </dependencies>
 
   <build>
+    <finalName>firn</finalName>
+    <resources>
+      <resource>
+        <directory>src/main/resources</directory>
+        <excludes>
+          <exclude>io/firn/version.properties</exclude>
+        </excludes>
+      </resource>
+      <resource>
+        <directory>src/main/resources</directory>
+        <filtering>true</filtering>
+        <includes>
+          <include>io/firn/version.properties</include>
+        </includes>
+      </resource>
+    </resources>
     <plugins>
+      <plugin>
+        <artifactId>maven-clean-plugin</artifactId>
+        <version>3.5.0</version>
+      </plugin>
+      <plugin>
+        <artifactId>maven-resources-plugin</artifactId>
+        <version>3.5.0</version>
+      </plugin>
       <plugin>
         <artifactId>maven-compiler-plugin</artifactId>
         <version>3.16.0</version>
@@ -175,11 +228,232 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <version>3.6.1</version>
+        <configuration>
+          <!-- Snowflake's native SDK would otherwise look for S3 and for cloud metadata. -->
+          <environmentVariables>
+            <AWS_ENDPOINT_URL>http://127.0.0.1:0</AWS_ENDPOINT_URL>
+            <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+            <SS_LOG_LEVEL>warn</SS_LOG_LEVEL>
+          </environmentVariables>
+        </configuration>
+      </plugin>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <version>3.5.1</version>
+        <executions>
+          <execution>
+            <id>plugin</id>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+            <configuration>
+              <classifier>plugin</classifier>
+              <excludes>
+                <exclude>io/firn/cli/**</exclude>
+                <exclude>io/firn/emulator/**</exclude>
+                <exclude>io/firn/sandbox/**</exclude>
+              </excludes>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-assembly-plugin</artifactId>
+        <version>3.8.0</version>
+        <executions>
+          <execution>
+            <phase>package</phase>
+            <goals>
+              <goal>single</goal>
+            </goals>
+            <configuration>
+              <descriptors>
+                <descriptor>assembly/archive.xml</descriptor>
+              </descriptors>
+              <finalName>${archive.name}</finalName>
+              <appendAssemblyId>false</appendAssemblyId>
+              <attach>false</attach>
+              <recompressZippedFiles>false</recompressZippedFiles>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.11.0</version>
+        <executions>
+          <!-- For the sandbox's broker and worker: Kafka's own tree, without the plugin's. -->
+          <execution>
+            <id>kafka-classpath</id>
+            <phase>package</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <graphRoots>
+                <graphRoot>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>kafka_2.13</artifactId>
+                </graphRoot>
+                <graphRoot>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>connect-runtime</artifactId>
+                </graphRoot>
+                <graphRoot>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>connect-json</artifactId>
+                </graphRoot>
+                <graphRoot>
+                  <groupId>org.apache.kafka</groupId>
+                  <artifactId>connect-transforms</artifactId>
+                </graphRoot>
+                <graphRoot>
+                  <groupId>org.slf4j</groupId>
+                  <artifactId>slf4j-simple</artifactId>
+                </graphRoot>
+              </graphRoots>
+              <includeScope>runtime</includeScope>
+              <outputFile>${project.build.directory}/kafka.classpath</outputFile>
+            </configuration>
+          </execution>
+          <!-- The launcher joins these two. The second is written last, and so dates the build. -->
+          <execution>
+            <id>runtime-classpath</id>
+            <phase>package</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <includeScope>runtime</includeScope>
+              <outputFile>${project.build.directory}/runtime.classpath</outputFile>
+            </configuration>
+          </execution>
+          <execution>
+            <id>provided-classpath</id>
+            <phase>package</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <includeScope>provided</includeScope>
+              <outputFile>${project.build.directory}/provided.classpath</outputFile>
+              <regenerateFile>true</regenerateFile>
+            </configuration>
+          </execution>
+        </executions>
       </plugin>
     </plugins>
   </build>
 
   <profiles>
+    <!-- All that only tests need. The launcher skips tests, and so never downloads it. -->
+    <profile>
+      <id>tests</id>
+      <activation>
+        <property>
+          <name>!maven.test.skip</name>
+        </property>
+      </activation>
+      <properties>
+        <official.version>2.5.0</official.version>
+      </properties>
+      <!-- Tests take Apache Avro from the SDK's tree. Declaring it here would take it out of the archive. -->
+      <dependencies>
+        <dependency>
+          <groupId>org.junit.jupiter</groupId>
+          <artifactId>junit-jupiter</artifactId>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>org.assertj</groupId>
+          <artifactId>assertj-core</artifactId>
+          <version>3.27.7</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>com.tngtech.archunit</groupId>
+          <artifactId>archunit</artifactId>
+          <version>1.5.1</version>
+          <scope>test</scope>
+        </dependency>
+        <dependency>
+          <groupId>com.snowflake</groupId>
+          <artifactId>snowpipe-streaming</artifactId>
+          <version>1.1.2</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-dependency-plugin</artifactId>
+            <executions>
+              <!-- A file, not a dependency: it bundles its own SDK and driver. -->
+              <execution>
+                <id>official-connector</id>
+                <phase>process-test-resources</phase>
+                <goals>
+                  <goal>copy</goal>
+                </goals>
+                <configuration>
+                  <artifactItems>
+                    <artifactItem>
+                      <groupId>com.snowflake</groupId>
+                      <artifactId>snowflake-kafka-connector</artifactId>
+                      <version>${official.version}</version>
+                    </artifactItem>
+                  </artifactItems>
+                  <stripVersion>true</stripVersion>
+                  <outputDirectory>${project.build.directory}/official</outputDirectory>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <!-- The oldest supported worker. Two versions of Kafka cannot share one dependency tree. -->
+          <plugin>
+            <artifactId>maven-invoker-plugin</artifactId>
+            <version>3.9.1</version>
+            <executions>
+              <execution>
+                <id>oldest-worker</id>
+                <phase>pre-integration-test</phase>
+                <goals>
+                  <goal>run</goal>
+                </goals>
+                <configuration>
+                  <pom>${project.basedir}/src/test/oldest-worker/pom.xml</pom>
+                  <cloneProjectsTo>${project.build.directory}/oldest-worker</cloneProjectsTo>
+                  <goals>
+                    <goal>validate</goal>
+                  </goals>
+                  <streamLogsOnFailures>true</streamLogsOnFailures>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-failsafe-plugin</artifactId>
+            <version>3.6.1</version>
+            <configuration>
+              <environmentVariables>
+                <AWS_ENDPOINT_URL>http://127.0.0.1:0</AWS_ENDPOINT_URL>
+                <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
+                <SS_LOG_LEVEL>warn</SS_LOG_LEVEL>
+              </environmentVariables>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>integration-test</goal>
+                  <goal>verify</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
     <!-- On unless -Dquick is given, as the launcher does. -->
     <profile>
       <id>checks</id>
@@ -252,6 +526,53 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+
+    <!-- A million records through a hundred faults. -->
+    <profile>
+      <id>soak</id>
+      <properties>
+        <groups>soak</groups>
+        <excludedGroups>live,benchmark</excludedGroups>
+      </properties>
+    </profile>
+
+    <!-- The behavioural suite against the account that -Dfirn.config=FILE logs in to. -->
+    <profile>
+      <id>live</id>
+      <properties>
+        <groups>behaviour,live</groups>
+        <excludedGroups>soak,benchmark</excludedGroups>
+      </properties>
+    </profile>
+
+    <!-- Firn beside Snowflake's connector, through a real worker. -->
+    <profile>
+      <id>benchmark</id>
+      <properties>
+        <groups>benchmark</groups>
+        <excludedGroups>soak,live</excludedGroups>
+      </properties>
+    </profile>
+
+    <!-- Adds Confluent's Avro converter to the archive, for workers that lack it. It is not in Maven
+         Central: give the address of Confluent's repository as -Dconfluent.repository=URL. -->
+    <profile>
+      <id>avro</id>
+      <repositories>
+        <repository>
+          <id>confluent</id>
+          <url>${confluent.repository}</url>
+        </repository>
+      </repositories>
+      <dependencies>
+        <dependency>
+          <groupId>io.confluent</groupId>
+          <artifactId>kafka-connect-avro-converter</artifactId>
+          <version>7.7.0</version>
+          <scope>runtime</scope>
+        </dependency>
+      </dependencies>
     </profile>
   </profiles>
 </project>
