@@ -1,0 +1,112 @@
+package io.firn.emulator;
+
+import io.firn.emulator.access.Access;
+import io.firn.emulator.access.Logins;
+import io.firn.emulator.access.Securable;
+import io.firn.emulator.access.Securable.Grant;
+import io.firn.emulator.access.Securable.Kind;
+import io.firn.emulator.http.Server;
+import io.firn.emulator.store.Name;
+import io.firn.emulator.store.Store;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyFactory;
+import java.security.PublicKey;
+import java.security.spec.X509EncodedKeySpec;
+import java.sql.SQLException;
+import java.util.Base64;
+import java.util.List;
+import java.util.Map;
+
+/** A Snowflake account on a loopback port, kept in a folder. */
+public final class Emulator implements AutoCloseable {
+  public static final String ACCOUNT = Logins.ACCOUNT;
+  public static final String USER = "FIRN";
+  public static final String ROLE = "FIRN_ROLE";
+  public static final String DATABASE = "FIRN_DB";
+  public static final String SCHEMA = "PUBLIC";
+  public static final String WAREHOUSE = "FIRN_WH";
+
+  private final Store store;
+  private final Server server;
+
+  private Emulator(Store store, Server server, PublicKey key) throws IOException, SQLException {
+    this.store = store;
+    this.server = server;
+    Access access = new Access(store);
+    if (access.find(Kind.USER, Name.of(USER)).isEmpty()) {
+      createAccount(key);
+    }
+    server.start();
+  }
+
+  /**
+   * Opens the account in a folder, creating it if need be.
+   *
+   * @param port 0 for any free one
+   * @param key the key of {@link #USER}
+   */
+  public static Emulator start(Path dir, int port, PublicKey key) throws IOException {
+    Files.createDirectories(dir);
+    Server server = new Server(port);
+    try {
+      return new Emulator(new Store(dir.resolve("account.duckdb")), server, key);
+    } catch (SQLException e) {
+      server.close();
+      throw new IOException("Cannot open the emulator's data in " + dir + ": " + e.getMessage(), e);
+    }
+  }
+
+  /** Serves until it is killed. Arguments: the folder, the port, and the public key in Base64. */
+  public static void main(String[] args) throws IOException, GeneralSecurityException {
+    PublicKey key =
+        KeyFactory.getInstance("RSA")
+            .generatePublic(new X509EncodedKeySpec(Base64.getDecoder().decode(args[2])));
+    Emulator emulator = start(Path.of(args[0]), Integer.parseInt(args[1]), key);
+    System.err.println("The emulator is listening at " + emulator.url());
+  }
+
+  public int port() {
+    return server.port();
+  }
+
+  public String url() {
+    return "http://127.0.0.1:" + port();
+  }
+
+  private void createAccount(PublicKey key) throws SQLException, IOException {
+    Grant toUser = new Grant("USAGE", Kind.USER, USER);
+    List<Securable> objects =
+        List.of(
+            Securable.of(Kind.USER, Name.of(USER), Access.ADMIN)
+                .with(
+                    Map.of(
+                        "RSA_PUBLIC_KEY", Base64.getEncoder().encodeToString(key.getEncoded()),
+                        "DEFAULT_ROLE", ROLE,
+                        "DEFAULT_WAREHOUSE", WAREHOUSE)),
+            Securable.of(Kind.ROLE, Name.of(Access.ADMIN), Access.ADMIN).with(toUser, true),
+            Securable.of(Kind.ROLE, Name.of(ROLE), Access.ADMIN).with(toUser, true),
+            Securable.of(Kind.WAREHOUSE, Name.of(WAREHOUSE), ROLE),
+            Securable.of(Kind.DATABASE, Name.of(DATABASE), ROLE),
+            Securable.of(Kind.SCHEMA, Name.of(DATABASE, SCHEMA), ROLE));
+    store.write(
+        transaction -> {
+          for (Securable object : objects) {
+            transaction.put(object.key(), object);
+          }
+          return objects;
+        });
+  }
+
+  @Override
+  public void close() {
+    server.close();
+    try {
+      store.close();
+    } catch (SQLException e) {
+      throw new IllegalStateException("Cannot close the emulator's data", e);
+    }
+  }
+}

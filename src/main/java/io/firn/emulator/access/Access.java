@@ -1,0 +1,117 @@
+package io.firn.emulator.access;
+
+import io.firn.emulator.access.Securable.Grant;
+import io.firn.emulator.access.Securable.Kind;
+import io.firn.emulator.store.Name;
+import io.firn.emulator.store.SqlError;
+import io.firn.emulator.store.Store;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+
+/** Answers what a role may see and do. Names are as Snowflake stores them. */
+public final class Access {
+  /** The one system role. It may do everything. */
+  public static final String ADMIN = "ACCOUNTADMIN";
+
+  /** The role that everyone holds. */
+  public static final String PUBLIC = "PUBLIC";
+
+  private final Store store;
+
+  public Access(Store store) {
+    this.store = store;
+  }
+
+  /** The object, whoever may see it. */
+  public Optional<Securable> find(Kind kind, Name name) {
+    return store.get(Securable.class, Securable.key(kind, name));
+  }
+
+  /** The object, if the role has some privilege on it and may use its database and schema. */
+  public Optional<Securable> visible(String role, Kind kind, Name name) {
+    if (kind.depth > 1
+        && !allows(role, "USAGE", kind.depth == 3 ? Kind.SCHEMA : Kind.DATABASE, name.parent())) {
+      return Optional.empty();
+    }
+    List<String> roles = roles(Kind.ROLE, role);
+    return find(kind, name)
+        .filter(
+            object ->
+                owns(roles, object)
+                    || object.grants().stream().anyMatch(grant -> heldBy(roles, grant)));
+  }
+
+  public boolean allows(String role, String privilege, Kind kind, Name name) {
+    List<String> roles = roles(Kind.ROLE, role);
+    return visible(role, kind, name)
+        .filter(
+            object ->
+                owns(roles, object)
+                    || object.grants().stream()
+                        .anyMatch(g -> g.privilege().equals(privilege) && heldBy(roles, g)))
+        .isPresent();
+  }
+
+  /** The object, or Snowflake's error about the outermost thing that the role cannot see. */
+  public Securable see(String role, Kind kind, Name name) {
+    if (kind.depth > 1) {
+      see(role, kind.depth == 3 ? Kind.SCHEMA : Kind.DATABASE, name.parent());
+    }
+    return visible(role, kind, name).orElseThrow(() -> SqlError.missing(kind.title(), name));
+  }
+
+  public Securable require(String role, String privilege, Kind kind, Name name) {
+    Securable object = see(role, kind, name);
+    if (!allows(role, privilege, kind, name)) {
+      throw insufficient(kind.title(), name.last());
+    }
+    return object;
+  }
+
+  public void requireAdmin(String role) {
+    if (!roles(Kind.ROLE, role).contains(ADMIN)) {
+      throw insufficient("Account", Logins.ACCOUNT);
+    }
+  }
+
+  public boolean userHolds(String user, String role) {
+    return roles(Kind.USER, user).contains(role);
+  }
+
+  /** Every role that a user or role holds, directly or through other roles. */
+  private List<String> roles(Kind kind, String name) {
+    List<Securable> all =
+        store.all(Securable.class).stream().filter(object -> object.kind() == Kind.ROLE).toList();
+    List<String> held =
+        new ArrayList<>(kind == Kind.ROLE ? List.of(name, PUBLIC) : List.of(PUBLIC));
+    Grant direct = new Grant("USAGE", kind, name);
+    for (int known = 0; known < held.size(); ) {
+      known = held.size();
+      for (Securable role : all) {
+        if (!held.contains(role.name().last())
+            && role.grants().stream().anyMatch(g -> g.equals(direct) || heldBy(held, g))) {
+          held.add(role.name().last());
+        }
+      }
+    }
+    return held;
+  }
+
+  private static boolean owns(List<String> roles, Securable object) {
+    return roles.contains(ADMIN) || roles.contains(object.owner());
+  }
+
+  private static boolean heldBy(List<String> roles, Grant grant) {
+    return grant.granteeKind() == Kind.ROLE && roles.contains(grant.grantee());
+  }
+
+  private static SqlError insufficient(String kind, String name) {
+    return new SqlError(
+        3001,
+        "42501",
+        "SQL access control error:\nInsufficient privileges to operate on %s '%s'"
+            .formatted(kind.toLowerCase(Locale.ROOT), name));
+  }
+}
