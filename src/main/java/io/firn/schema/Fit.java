@@ -5,9 +5,16 @@ import org.jspecify.annotations.Nullable;
 /** What becomes of a record in a table of some shape. */
 public sealed interface Fit {
   /**
+   * Stands in a row where the record has no field for a column that {@link Column#hasDefault}. The
+   * channel leaves that column out, whereas it must send a null there explicitly.
+   */
+  Object DEFAULT = new Object();
+
+  /**
    * A row that Snowflake will take.
    *
-   * @param values one per column of the shape, as {@link io.firn.row.ColumnType.Kind} lists them
+   * @param values one per column of the shape, as {@link io.firn.row.ColumnType.Kind} lists them,
+   *     or {@link #DEFAULT}
    * @param bytes a cheap estimate of the heap that the values hold
    * @param rescued whether any field went to RECORD_RESCUED
    */

@@ -1,0 +1,88 @@
+package io.firn.row;
+
+import java.util.ArrayList;
+import java.util.Date;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaAndValue;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.data.Timestamp;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One entry of {@code firn.metadata.columns}.
+ *
+ * @param source key, timestamp, topic, partition or offset
+ * @param keyField the one field of the key that is wanted, if any
+ * @param column as Snowflake stores it
+ */
+public record MetadataColumn(String source, @Nullable String keyField, String column) {
+  private static final Set<String> SOURCES =
+      Set.of("key", "timestamp", "topic", "partition", "offset");
+
+  /** Throws IllegalArgumentException saying what is wrong with an entry. */
+  static List<MetadataColumn> parse(List<String> entries) {
+    List<MetadataColumn> columns = new ArrayList<>();
+    Set<String> taken = new HashSet<>(Set.of(Names.METADATA, Names.CONTENT, Names.RESCUED));
+    for (String entry : entries) {
+      if (entry.isBlank()) {
+        continue;
+      }
+      String[] sides = entry.split(":", 2);
+      String[] path = sides[0].strip().split("\\.", 2);
+      String source = path[0].toLowerCase(Locale.ROOT);
+      if (sides.length < 2
+          || !(path.length == 1 ? SOURCES.contains(source) : source.equals("key"))) {
+        throw new IllegalArgumentException(
+            "'"
+                + entry
+                + "' must be source:column, such as timestamp:EVENT_TIME. The sources are key,"
+                + " key.FIELD, timestamp, topic, partition and offset.");
+      }
+      String column = Names.normalize(sides[1].strip());
+      if (!Names.isUsableForColumn(column) || !taken.add(Names.fold(column))) {
+        throw new IllegalArgumentException(
+            "'" + entry + "' names a column that is reserved or already used. Choose another.");
+      }
+      columns.add(new MetadataColumn(source, path.length == 1 ? null : path[1], column));
+    }
+    return List.copyOf(columns);
+  }
+
+  /** What the record has for this column. */
+  @SuppressWarnings("JavaUtilDate") // Connect's own representation
+  public SchemaAndValue read(SinkRecord record) {
+    return switch (source) {
+      case "timestamp" ->
+          new SchemaAndValue(
+              Timestamp.SCHEMA, record.timestamp() == null ? null : new Date(record.timestamp()));
+      case "topic" -> new SchemaAndValue(Schema.STRING_SCHEMA, record.topic());
+      case "partition" -> new SchemaAndValue(Schema.INT32_SCHEMA, record.kafkaPartition());
+      case "offset" -> new SchemaAndValue(Schema.INT64_SCHEMA, record.kafkaOffset());
+      default -> key(record.keySchema(), record.key());
+    };
+  }
+
+  private SchemaAndValue key(@Nullable Schema schema, @Nullable Object key) {
+    if (keyField == null || key == null) {
+      return keyField == null ? new SchemaAndValue(schema, key) : SchemaAndValue.NULL;
+    } else if (key instanceof Map<?, ?> map) {
+      return new SchemaAndValue(JsonRenderer.elementsOf(schema), map.get(keyField));
+    } else if (key instanceof Struct struct) {
+      Field field = struct.schema().field(keyField);
+      return field == null
+          ? SchemaAndValue.NULL
+          : new SchemaAndValue(field.schema(), JsonRenderer.valueOf(struct, field));
+    }
+    throw new Unstorable(
+        "The key has no fields, but firn.metadata.columns asks for key."
+            + keyField
+            + ". Set key.converter to one that parses the key.");
+  }
+}
