@@ -12,7 +12,6 @@ import java.util.regex.Pattern;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.Range;
-import org.apache.kafka.common.config.ConfigDef.Type;
 import org.apache.kafka.common.config.ConfigDef.Width;
 import org.apache.kafka.common.config.ConfigException;
 
@@ -22,6 +21,7 @@ public final class DeliverySettings {
   static final String BUFFER_BYTES = "firn.buffer.bytes";
   static final String STALL_TIMEOUT = "firn.stall.timeout.ms";
   static final String RETRY_TIMEOUT = "firn.retry.timeout.ms";
+  static final String AUTOCREATE = "snowflake.autocreate.table.type";
   private static final String JMX = "jmx";
 
   private static final Pattern GENERATION_ENTRY = Pattern.compile("([\\w.-]+)\\s*:\\s*(\\d{1,9})");
@@ -31,6 +31,7 @@ public final class DeliverySettings {
   private final Duration stallTimeout;
   private final Duration retryTimeout;
   private final boolean tolerant;
+  private final boolean createsTables;
   private final boolean jmx;
 
   public static void define(ConfigDef definition) {
@@ -38,7 +39,7 @@ public final class DeliverySettings {
     definition
         .define(
             GENERATION,
-            Type.LIST,
+            ConfigDef.Type.LIST,
             "",
             ConfigDef.LambdaValidator.with(
                 (name, entries) -> generations((List<?>) entries), () -> "topic:n, ..."),
@@ -52,7 +53,7 @@ public final class DeliverySettings {
             "Topic generations")
         .define(
             BUFFER_BYTES,
-            Type.LONG,
+            ConfigDef.Type.LONG,
             0L,
             Range.atLeast(0),
             MEDIUM,
@@ -65,7 +66,7 @@ public final class DeliverySettings {
             "Buffer per task")
         .define(
             STALL_TIMEOUT,
-            Type.LONG,
+            ConfigDef.Type.LONG,
             30_000L,
             Range.atLeast(1000),
             LOW,
@@ -77,7 +78,7 @@ public final class DeliverySettings {
             "Stall timeout")
         .define(
             RETRY_TIMEOUT,
-            Type.LONG,
+            ConfigDef.Type.LONG,
             3_600_000L,
             Range.atLeast(1000),
             LOW,
@@ -89,7 +90,7 @@ public final class DeliverySettings {
             "Retry timeout")
         .define(
             JMX,
-            Type.BOOLEAN,
+            ConfigDef.Type.BOOLEAN,
             true,
             LOW,
             "Whether to publish metrics over JMX.",
@@ -125,6 +126,8 @@ public final class DeliverySettings {
         "all"
             .equalsIgnoreCase(
                 config.originalsStrings().getOrDefault("errors.tolerance", "").trim());
+    createsTables =
+        !"none".equalsIgnoreCase(config.originalsStrings().getOrDefault(AUTOCREATE, "").trim());
     jmx = config.getBoolean(JMX);
   }
 
@@ -160,6 +163,10 @@ public final class DeliverySettings {
   /** Whether bad records are reported and passed over, rather than failing the task. */
   boolean tolerant() {
     return tolerant;
+  }
+
+  boolean createsTables() {
+    return createsTables;
   }
 
   boolean jmx() {

@@ -1,0 +1,82 @@
+package io.firn.delivery;
+
+import io.firn.schema.Fit;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** The rows that one put gave one channel, followed until Snowflake has committed them. */
+final class Batch {
+  /** What the batch and its place in the client's queues cost, apart from the rows. */
+  private static final int OVERHEAD_BYTES = 256;
+
+  final long createdAt;
+  private final BitSet rescued = new BitSet();
+  private List<@Nullable Object[]> rows = new ArrayList<>();
+  private long[] offsets = new long[16];
+  private int size;
+  private int committed;
+  private long bytes = OVERHEAD_BYTES;
+  private @Nullable String mark;
+
+  Batch(long createdAt) {
+    this.createdAt = createdAt;
+  }
+
+  void add(long offset, Fit.Row row) {
+    if (size == offsets.length) {
+      offsets = Arrays.copyOf(offsets, size * 2);
+    }
+    if (row.rescued()) {
+      rescued.set(size);
+    }
+    offsets[size++] = offset;
+    rows.add(row.values());
+    bytes += row.bytes();
+  }
+
+  /** No row is added after this, so other threads may read the offsets and tokens. */
+  void seal(@Nullable String alertMark) {
+    mark = alertMark;
+  }
+
+  /** Hands the rows over, once: a rewind, not this batch, is what brings lost rows back. */
+  synchronized List<@Nullable Object[]> takeRows() {
+    List<@Nullable Object[]> taken = rows;
+    rows = List.of();
+    return taken;
+  }
+
+  /** Counts the rows up to the token as stored, and returns whether that is all of them. */
+  boolean commitThrough(long token, Counters counters) {
+    int from = committed;
+    while (committed < size && offsets[committed] <= token) {
+      committed++;
+    }
+    counters.add(Counters.Name.ROWS_STORED, committed - from);
+    counters.add(Counters.Name.ROWS_RESCUED, rescued.get(from, committed).cardinality());
+    return committed == size;
+  }
+
+  String token(int row) {
+    return new Token(offsets[row], mark).text();
+  }
+
+  long offset(int row) {
+    return offsets[row];
+  }
+
+  long firstUncommitted() {
+    return offsets[committed];
+  }
+
+  long last() {
+    return offsets[size - 1];
+  }
+
+  long bytes() {
+    return bytes;
+  }
+}

@@ -1,0 +1,67 @@
+package io.firn.delivery;
+
+import io.firn.row.Failure;
+import java.util.NavigableMap;
+import java.util.NavigableSet;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Future;
+import org.apache.kafka.common.TopicPartition;
+
+/** One partition's reported records, which neither a token nor a commit passes unacknowledged. */
+final class DeadLetters {
+  private final TopicPartition partition;
+  private final NavigableMap<Long, Future<Void>> unacknowledged = new TreeMap<>();
+
+  /** Remembered while a rewind could bring them back, so that it reports none of them twice. */
+  private final NavigableSet<Long> reported = new TreeSet<>();
+
+  DeadLetters(TopicPartition partition) {
+    this.partition = partition;
+  }
+
+  boolean has(long offset) {
+    return !reported.isEmpty() && reported.contains(offset);
+  }
+
+  void add(long offset, Future<Void> acknowledgement) {
+    reported.add(offset);
+    unacknowledged.put(offset, acknowledgement);
+  }
+
+  /** Takes in acknowledgements, and throws if the queue refused a record. */
+  void collect() {
+    while (waiting() && unacknowledged.firstEntry().getValue().isDone()) {
+      try {
+        unacknowledged.firstEntry().getValue().get();
+        unacknowledged.pollFirstEntry();
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+        return;
+      } catch (ExecutionException e) {
+        throw new Failure(
+            Failure.Kind.FATAL,
+            ("The dead-letter queue refused the record at topic %s, partition %d, offset %d: %s."
+                    + " Repair the topic in errors.deadletterqueue.topic.name and restart the task.")
+                .formatted(
+                    partition.topic(), partition.partition(), firstUnacknowledged(), e.getCause()),
+            e.getCause());
+      }
+    }
+  }
+
+  boolean waiting() {
+    return !unacknowledged.isEmpty();
+  }
+
+  long firstUnacknowledged() {
+    return waiting() ? unacknowledged.firstKey() : Long.MAX_VALUE;
+  }
+
+  void forgetBelow(long offset) {
+    if (!reported.isEmpty()) {
+      reported.headSet(offset).clear();
+    }
+  }
+}

@@ -1,0 +1,275 @@
+package io.firn.delivery;
+
+import io.firn.alert.Alerting;
+import io.firn.delivery.Lane.State;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.apache.kafka.connect.sink.SinkTaskContext;
+
+/**
+ * A task's exactly-once delivery, called as Connect calls the task and on its thread.
+ *
+ * <p>All state changes, seeks and fatal errors happen in {@link #put}: a seek from anywhere else
+ * may hit a partition that has left, and the runtime swallows what preCommit throws.
+ */
+public final class Delivery {
+  /**
+   * The longest that a poll may keep {@link #put} waiting, when answers are expected and when not.
+   */
+  private static final long BUSY_POLL_MILLIS = 20;
+
+  private static final long IDLE_POLL_MILLIS = 500;
+
+  /** A transform that routes by date uses ever new tables, whose channels must not pile up. */
+  private static final long IDLE_LANE_MILLIS = Duration.ofHours(1).toMillis();
+
+  private static final Duration ALERT_DRAIN_LIMIT = Duration.ofMillis(1500);
+
+  /**
+   * The runtime skips a commit that equals its record of the last one, and overwrites that record
+   * at each assignment and seek. Metadata makes ours differ, so the group's offset really moves.
+   */
+  private static final String COMMIT_METADATA = "firn";
+
+  private final Sink sink;
+  private final SinkTaskContext context;
+  private final Workers workers;
+  private final Jobs jobs = new Jobs();
+  private final Recovery recovery;
+  private final Evolution evolution;
+  private final Intake intake;
+  private final Outflow outflow;
+  private final Metrics metrics;
+  private final Map<TopicPartition, Partition> partitions = new LinkedHashMap<>();
+
+  /** Those with a seek from the last put, which the runtime applies only after a commit. */
+  private final Set<Partition> seeking = new HashSet<>();
+
+  private long sweepDueAt = Long.MIN_VALUE;
+  private boolean waiting;
+
+  public Delivery(Sink sink, SinkTaskContext context, String connector, String task) {
+    this(sink, context, connector, task, new WorkerThreads(connector + "-" + task));
+  }
+
+  Delivery(Sink sink, SinkTaskContext context, String connector, String task, Workers workers) {
+    this.sink = sink;
+    this.context = context;
+    this.workers = workers;
+    Shapes shapes = new Shapes(sink.tables());
+    recovery = new Recovery(sink, workers, jobs, shapes);
+    evolution = new Evolution(sink, workers, jobs, shapes, recovery);
+    intake = new Intake(sink, evolution, context.errantRecordReporter());
+    outflow = new Outflow(sink, workers, jobs, recovery);
+    metrics = new Metrics(sink, connector, task, workers::now);
+    context.timeout(IDLE_POLL_MILLIS);
+  }
+
+  /** Pauses the partitions until a commit has revealed where the group stands in them. */
+  public void open(Collection<TopicPartition> assigned) {
+    for (TopicPartition id : assigned) {
+      String renamed = sink.routing().foresee(id.topic());
+      Partition partition =
+          new Partition(
+              id,
+              sink.settings().generation(id.topic()),
+              renamed != null,
+              sink.alerting(),
+              metrics.task);
+      partitions.put(id, partition);
+      metrics.add(partition);
+      if (renamed != null) {
+        intake.lane(partition, renamed);
+      }
+      pause(partition, true);
+    }
+    context.requestCommit();
+  }
+
+  public void put(Collection<SinkRecord> records) {
+    long now = workers.now();
+    seeking.clear();
+    Set<Partition> touched = new LinkedHashSet<>();
+    try {
+      take(records, touched, now);
+    } finally {
+      // Also before a bad record fails the task, so that the rows ahead of it are not forgotten.
+      touched.forEach(Partition::seal);
+    }
+    touched.forEach(partition -> partition.lanes.values().forEach(outflow::send));
+    evolution.alter(partitions.values());
+    Alerting alerting = sink.alerting();
+    if (alerting != null) {
+      alerting.tick();
+    }
+    // Visiting every partition at each put would cost a busy task in proportion to their number.
+    if (jobs.collect() || records.isEmpty() || now >= sweepDueAt || full()) {
+      sweep(now);
+    } else {
+      touched.forEach(partition -> steer(partition, now));
+    }
+    boolean busy = waiting || outflow.busy() || (alerting != null && alerting.busy());
+    context.timeout(busy ? BUSY_POLL_MILLIS : IDLE_POLL_MILLIS);
+  }
+
+  private void take(Collection<SinkRecord> records, Set<Partition> touched, long now) {
+    Partition partition = null;
+    for (SinkRecord record : records) {
+      String topic = record.originalTopic();
+      int number = record.originalKafkaPartition();
+      if (partition == null
+          || partition.id.partition() != number
+          || !partition.id.topic().equals(topic)) {
+        partition = Objects.requireNonNull(partitions.get(new TopicPartition(topic, number)));
+        touched.add(partition);
+      }
+      long offset = record.originalKafkaOffset();
+      if (partition.isFromAnotherLog(offset)) {
+        partition.restartAt(offset);
+        if (offset == 0) {
+          // A whole topic is recreated at once, and its other partitions have yet to show it.
+          partitions.values().stream()
+              .filter(other -> other.id.topic().equals(topic))
+              .forEach(other -> other.restartAt(0));
+        }
+        throw partition.anotherLog(offset);
+      }
+      intake.take(partition, record, offset, now);
+    }
+  }
+
+  private void sweep(long now) {
+    sweepDueAt = now + BUSY_POLL_MILLIS;
+    waiting = false;
+    List<Lane> uncommitted = new ArrayList<>();
+    boolean hurry =
+        metrics.task.get(Counters.Name.BUFFERED_BYTES) >= sink.settings().bufferBytes() / 2;
+    long taskWaitingSince = Long.MAX_VALUE;
+    for (Partition partition : partitions.values()) {
+      steer(partition, now);
+      long waitingSince = Long.MAX_VALUE;
+      for (Lane lane : partition.lanes.values()) {
+        waitingSince = Math.min(waitingSince, Math.min(lane.oldestAt(), lane.trouble.since()));
+        if (lane.hasUncommitted() && lane.writer() != null) {
+          uncommitted.add(lane);
+          // Faults that come more often than the flush lag would otherwise let nothing commit.
+          hurry |= lane.trouble.any();
+        }
+      }
+      partition.counters.waitingSince(waitingSince);
+      taskWaitingSince = Math.min(taskWaitingSince, waitingSince);
+    }
+    metrics.task.waitingSince(taskWaitingSince);
+    if (!uncommitted.isEmpty()) {
+      outflow.follow(uncommitted, hurry, now);
+    }
+  }
+
+  /** Moves the partition's lanes along, then seeks and pauses as they need. */
+  private void steer(Partition partition, long now) {
+    if (!partition.cursor.started()) {
+      waiting = true;
+      context.requestCommit();
+      return;
+    }
+    partition.deadLetters.collect();
+    partition.deadLetters.forgetBelow(
+        Math.min(partition.cursor.rows(), partition.firstUncommitted()));
+    boolean ready = true;
+    for (Lane lane : partition.lanes.values()) {
+      outflow.send(lane);
+      outflow.checkStall(lane, now);
+      if (lane.state == State.CLOSED && now >= lane.openAt) {
+        recovery.open(lane);
+      } else if (lane.state == State.OPEN
+          && !lane.hasUncommitted()
+          && partition.cursor.caughtUp()) {
+        lane.trouble.clear();
+      }
+      ready &= lane.state == State.OPEN;
+    }
+    if (partition.lanes.size() > 1 && partition.cursor.caughtUp()) {
+      partition.retireLanesUnusedSince(now - IDLE_LANE_MILLIS);
+    }
+    long target = partition.seek();
+    if (target != Cursor.NONE) {
+      context.offset(partition.id, target);
+      seeking.add(partition);
+    }
+    pause(partition, !ready || full());
+    waiting |= partition.paused || partition.deadLetters.waiting();
+  }
+
+  private boolean full() {
+    return metrics.task.get(Counters.Name.BUFFERED_BYTES) >= sink.settings().bufferBytes();
+  }
+
+  private void pause(Partition partition, boolean pause) {
+    if (pause != partition.paused) {
+      partition.paused = pause;
+      partition.counters.add(Counters.Name.PAUSED_PARTITIONS, pause ? 1 : -1);
+      if (pause) {
+        context.pause(partition.id);
+      } else {
+        context.resume(partition.id);
+      }
+    }
+  }
+
+  /** Answers for every partition or for none: one left out would be committed at its last seek. */
+  public Map<TopicPartition, OffsetAndMetadata> preCommit(
+      Map<TopicPartition, OffsetAndMetadata> consumed) {
+    context.timeout(BUSY_POLL_MILLIS);
+    Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
+    boolean complete = true;
+    for (Map.Entry<TopicPartition, OffsetAndMetadata> entry : consumed.entrySet()) {
+      Partition partition = partitions.get(entry.getKey());
+      if (partition != null) {
+        long offset = partition.committable(entry.getValue().offset(), seeking.contains(partition));
+        complete &= offset != Cursor.NONE;
+        offsets.put(partition.id, new OffsetAndMetadata(Math.max(0, offset), COMMIT_METADATA));
+      }
+    }
+    return complete ? offsets : Map.of();
+  }
+
+  public void close(Collection<TopicPartition> revoked) {
+    List<Partition> leaving =
+        revoked.stream().map(partitions::remove).filter(Objects::nonNull).toList();
+    try {
+      Alerting alerting = sink.alerting();
+      if (alerting != null && leaving.stream().anyMatch(partition -> partition.raised)) {
+        alerting.drain(ALERT_DRAIN_LIMIT);
+      }
+      outflow.finish(leaving);
+    } finally {
+      leaving.forEach(this::release);
+    }
+  }
+
+  private void release(Partition partition) {
+    partition.close();
+    partition.counters.add(Counters.Name.PAUSED_PARTITIONS, partition.paused ? -1 : 0);
+    metrics.remove(partition);
+  }
+
+  /** Frees everything, from any state. */
+  public void stop() {
+    workers.close();
+    partitions.values().forEach(this::release);
+    partitions.clear();
+    metrics.close();
+  }
+}

@@ -1,0 +1,210 @@
+package io.firn.delivery;
+
+import io.firn.row.Failure;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.CountDownLatch;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Hands batches to their channels and follows them until Snowflake has committed them. */
+final class Outflow {
+  private static final Logger log = LoggerFactory.getLogger(Outflow.class);
+
+  private static final long STATUS_INTERVAL_MILLIS = 1000;
+  private static final long HURRIED_INTERVAL_MILLIS = 200;
+  private static final Duration FLUSH_LIMIT = Duration.ofSeconds(10);
+
+  /**
+   * With the wait for alerts, this keeps within the five seconds that Connect gives a task to stop.
+   */
+  private static final Duration CLOSE_LIMIT = Duration.ofMillis(2500);
+
+  private final Sink sink;
+  private final Workers workers;
+  private final Jobs jobs;
+  private final Recovery recovery;
+  private boolean polling;
+  private boolean flushing;
+  private long polledAt;
+  private long flushDueAt = Long.MIN_VALUE;
+
+  Outflow(Sink sink, Workers workers, Jobs jobs, Recovery recovery) {
+    this.sink = sink;
+    this.workers = workers;
+    this.jobs = jobs;
+    this.recovery = recovery;
+    polledAt = workers.now();
+  }
+
+  void send(Lane lane) {
+    Writer writer = lane.writer();
+    if (writer == null) {
+      return;
+    }
+    for (Batch batch = lane.nextToSend(); batch != null; batch = lane.nextToSend()) {
+      append(lane, writer, batch);
+    }
+  }
+
+  private void append(Lane lane, Writer writer, Batch batch) {
+    workers.append(
+        () -> {
+          try {
+            Map<Long, String> refused = writer.append(batch);
+            if (!refused.isEmpty()) {
+              jobs.post(
+                  () -> {
+                    lane.refuse(refused);
+                    recovery.fail(
+                        lane,
+                        writer,
+                        Failure.tryLater("The client refused " + refused.size() + " row(s)"));
+                  });
+            }
+          } catch (RuntimeException | Error e) {
+            jobs.post(() -> recovery.fail(lane, writer, Jobs.retriable(e)));
+          }
+        });
+  }
+
+  /** Recovers a lane whose rows have waited too long, which no error may ever announce. */
+  void checkStall(Lane lane, long now) {
+    Writer writer = lane.writer();
+    long patience = sink.flushLag().toMillis() + sink.settings().stallTimeout().toMillis();
+    if (writer != null && lane.oldestAt() < now - patience) {
+      recovery.fail(
+          lane,
+          writer,
+          Failure.tryLater(
+              "Rows have been uncommitted for %d s (%s)"
+                  .formatted((now - lane.oldestAt()) / 1000, DeliverySettings.STALL_TIMEOUT)));
+    }
+  }
+
+  /**
+   * Asks for the status of the lanes, if that is due.
+   *
+   * @param lanes those that are open and have uncommitted rows
+   * @param hurry whether to flush rather than wait for the flush lag
+   */
+  void follow(List<Lane> lanes, boolean hurry, long now) {
+    if (hurry && !flushing && now >= flushDueAt) {
+      flush();
+    }
+    if (polling || now - polledAt < (hurry ? HURRIED_INTERVAL_MILLIS : STATUS_INTERVAL_MILLIS)) {
+      return;
+    }
+    List<Writer> writers = new ArrayList<>();
+    for (Lane lane : lanes) {
+      writers.add(Objects.requireNonNull(lane.writer()));
+    }
+    List<Channel> channels = writers.stream().map(writer -> writer.channel).toList();
+    polling = true;
+    polledAt = now;
+    jobs.run(
+        workers::poll,
+        () -> sink.channels().status(channels),
+        statuses -> {
+          polling = false;
+          for (int i = 0; i < lanes.size(); i++) {
+            update(lanes.get(i), writers.get(i), statuses.get(i));
+          }
+        },
+        failure -> {
+          polling = false;
+          log.warn(
+              "Could not read the channels' status, and will ask again: {}", failure.getMessage());
+        });
+  }
+
+  private void update(Lane lane, Writer writer, Channel.Status status) {
+    if (lane.writer() != writer) {
+      return;
+    }
+    Failure failure = status.failure();
+    if (failure != null) {
+      recovery.fail(lane, writer, Jobs.retriable(failure));
+      return;
+    }
+    Token token = Token.parse(status.token(), writer.channel.name());
+    if (token.offset() > lane.written()) {
+      recovery.fail(
+          lane,
+          writer,
+          new Failure(Failure.Kind.CHANNEL_TAKEN, "Another writer has moved the token", null));
+      return;
+    }
+    recovery.countSkipped(lane, status);
+    lane.commit(token);
+  }
+
+  private void flush() {
+    flushing = true;
+    jobs.run(
+        job -> workers.append(() -> workers.poll(job)),
+        () -> {
+          sink.channels().flush(FLUSH_LIMIT);
+          return workers.now();
+        },
+        flushedAt -> {
+          flushing = false;
+          // Ask for the tokens at once, and give them time to arrive before judging the buffer
+          // again.
+          polledAt = flushedAt - STATUS_INTERVAL_MILLIS;
+          flushDueAt = workers.now() + HURRIED_INTERVAL_MILLIS;
+        },
+        failure -> {
+          flushing = false;
+          flushDueAt = workers.now() + STATUS_INTERVAL_MILLIS;
+          log.debug(
+              "A flush failed; the channels' status will tell which must be reopened", failure);
+        });
+  }
+
+  /** Whether an answer that frees memory is on its way. */
+  boolean busy() {
+    return polling || flushing;
+  }
+
+  /**
+   * For partitions that are leaving: flushes their rows and writes their bookmarks, within a limit.
+   * Neither is needed for exactly-once; they only spare the next owner repeated work.
+   */
+  void finish(Collection<Partition> partitions) {
+    List<Runnable> bookmarks = new ArrayList<>();
+    boolean uncommitted = false;
+    for (Partition partition : partitions) {
+      String token = new Token(-1, partition.alertMark()).text();
+      for (Lane lane : partition.lanes.values()) {
+        send(lane);
+        uncommitted |= lane.hasUncommitted() && lane.writer() != null;
+        if (partition.raised && sink.bookmarks()) {
+          bookmarks.add(() -> sink.channels().open(lane.key.asBookmark(), token).close());
+        }
+      }
+    }
+    CountDownLatch done = new CountDownLatch(bookmarks.size() + (uncommitted ? 1 : 0));
+    bookmarks.forEach(bookmark -> workers.open(attempt(bookmark, done)));
+    if (uncommitted) {
+      workers.append(() -> workers.poll(attempt(() -> sink.channels().flush(CLOSE_LIMIT), done)));
+    }
+    workers.await(done, CLOSE_LIMIT);
+  }
+
+  private static Runnable attempt(Runnable work, CountDownLatch done) {
+    return () -> {
+      try {
+        work.run();
+      } catch (Failure e) {
+        log.info("Leaving unfinished work to the partitions' next owner: {}", e.getMessage());
+      } finally {
+        done.countDown();
+      }
+    };
+  }
+}

@@ -1,0 +1,72 @@
+package io.firn.delivery;
+
+import io.firn.row.Failure;
+import io.firn.row.TableName;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
+
+/** Moves a stopped connector's tokens, which would otherwise outrank any change to its group. */
+public final class Reposition {
+  private static final String BY_GENERATION =
+      " Instead, raise the topic's number in "
+          + DeliverySettings.GENERATION
+          + " and move the connector's consumer group with kafka-consumer-groups --reset-offsets.";
+
+  private Reposition() {}
+
+  /**
+   * Safe to repeat.
+   *
+   * @param offsets the next offset to read in each partition, or null to follow the group
+   */
+  public static void to(Map<TopicPartition, @Nullable Long> offsets, Sink sink) {
+    if (offsets.isEmpty()) {
+      throw Failure.fatal(
+          "Kafka holds no offsets for this connector, so Firn cannot tell which channels to reset."
+              + " If they were reset already, nothing more is needed. Otherwise give each"
+              + " partition's offset with PATCH /connectors/NAME/offsets, or raise the topic's"
+              + " number in "
+              + DeliverySettings.GENERATION
+              + ".");
+    }
+    List<Runnable> moves = new ArrayList<>();
+    Map<TableName, Boolean> exists = new HashMap<>();
+    offsets.forEach(
+        (partition, offset) -> {
+          String renamed = sink.routing().foresee(partition.topic());
+          if (renamed == null) {
+            throw Failure.fatal(
+                "This connector's transforms may send topic %s to any table, so Firn cannot find its channels.%s"
+                    .formatted(partition.topic(), BY_GENERATION));
+          }
+          ChannelKey key = sink.key(partition.topic(), partition.partition(), renamed);
+          String token = new Token(offset == null ? -1 : offset - 1, null).text();
+          if (exists.computeIfAbsent(
+              key.table(), table -> sink.tables().describe(table).isPresent())) {
+            moves.add(() -> sink.channels().open(key, token).close());
+            if (sink.bookmarks()) {
+              moves.add(() -> sink.channels().open(key.asBookmark(), Token.NONE.text()).close());
+            }
+          }
+        });
+    try (Workers workers = new WorkerThreads("offsets")) {
+      CompletableFuture.allOf(
+              moves.stream()
+                  .map(move -> CompletableFuture.runAsync(move, workers::open))
+                  .toArray(CompletableFuture[]::new))
+          .join();
+    } catch (CompletionException e) {
+      throw new Failure(
+          Failure.Kind.FATAL,
+          "Only some channels may have moved; repeat the request before resuming. "
+              + e.getMessage(),
+          e.getCause());
+    }
+  }
+}

@@ -1,0 +1,12 @@
+package io.firn.delivery;
+
+import org.jspecify.annotations.Nullable;
+
+/** What is known of a connector's transforms before any record has been through them. */
+public interface Routing {
+  /** The one name that the transforms give this topic's records, or null if only they can tell. */
+  @Nullable String foresee(String topic);
+
+  /** Whether only one of the connector's topics can end up with this name. */
+  boolean hasOneSource(String renamed);
+}

@@ -1,0 +1,78 @@
+package io.firn.delivery;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.MINUTES;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.time.Duration;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
+
+/** {@link Workers} on daemon threads that end when idle. */
+final class WorkerThreads implements Workers {
+  private final ThreadPoolExecutor opens;
+  private final ThreadPoolExecutor appends;
+  private final ThreadPoolExecutor polls;
+
+  WorkerThreads(String task) {
+    opens = pool("firn-open-" + task, 16);
+    appends = pool("firn-append-" + task, 1);
+    // One status call, one early flush and one flush at close.
+    polls = pool("firn-poll-" + task, 3);
+  }
+
+  private static ThreadPoolExecutor pool(String name, int threads) {
+    ThreadPoolExecutor pool =
+        new ThreadPoolExecutor(
+            threads,
+            threads,
+            1,
+            MINUTES,
+            new LinkedBlockingQueue<>(),
+            job -> {
+              Thread thread = new Thread(job, name);
+              thread.setDaemon(true);
+              return thread;
+            },
+            new ThreadPoolExecutor.DiscardPolicy());
+    pool.allowCoreThreadTimeOut(true);
+    return pool;
+  }
+
+  @Override
+  public void open(Runnable job) {
+    opens.execute(job);
+  }
+
+  @Override
+  public void append(Runnable job) {
+    appends.execute(job);
+  }
+
+  @Override
+  public void poll(Runnable job) {
+    polls.execute(job);
+  }
+
+  @Override
+  public void await(CountDownLatch latch, Duration limit) {
+    try {
+      latch.await(limit.toMillis(), MILLISECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  @Override
+  public long now() {
+    return NANOSECONDS.toMillis(System.nanoTime());
+  }
+
+  @Override
+  public void close() {
+    opens.shutdownNow();
+    appends.shutdownNow();
+    polls.shutdownNow();
+  }
+}

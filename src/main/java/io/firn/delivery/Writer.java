@@ -1,0 +1,53 @@
+package io.firn.delivery;
+
+import io.firn.schema.Fitter;
+import io.firn.schema.TableShape;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One opening of a channel, with the table's shape at that time. Its identity tags what other
+ * threads report, so that news of an earlier opening is ignored.
+ */
+final class Writer {
+  final Channel channel;
+  final TableShape shape;
+  final Fitter fitter;
+
+  /** Once a batch has not gone in, no later one may, or its token would pass the missing rows. */
+  private volatile boolean stopped;
+
+  Writer(Channel channel, TableShape shape, Fitter fitter) {
+    this.channel = channel;
+    this.shape = shape;
+    this.fitter = fitter;
+  }
+
+  /** Runs on the append thread. Returns the reason for each row refused, by offset. */
+  Map<Long, String> append(Batch batch) {
+    List<@Nullable Object[]> rows = batch.takeRows();
+    Map<Long, String> refused = new HashMap<>();
+    if (stopped || rows.isEmpty()) {
+      return refused;
+    }
+    boolean taken = false;
+    try {
+      channel
+          .append(shape, rows, batch::token)
+          .forEach((row, reason) -> refused.put(batch.offset(row), reason));
+      taken = refused.isEmpty();
+    } finally {
+      if (!taken) {
+        stopped = true;
+      }
+    }
+    return refused;
+  }
+
+  void close() {
+    stopped = true;
+    channel.close();
+  }
+}
