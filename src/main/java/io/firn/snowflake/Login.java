@@ -1,0 +1,106 @@
+package io.firn.snowflake;
+
+import io.firn.row.Failure;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Properties;
+import java.util.TreeMap;
+import net.snowflake.client.jdbc.SnowflakeDriver;
+import org.jspecify.annotations.Nullable;
+
+/** Opens JDBC connections. */
+final class Login {
+  /** Snowflake's own codes for a refused login start here; the driver's are below. */
+  private static final int FIRST_REFUSAL_CODE = 390_000;
+
+  private final SnowflakeSettings settings;
+  private final Http http;
+
+  Login(SnowflakeSettings settings, Http http) {
+    this.settings = settings;
+    this.http = http;
+  }
+
+  Connection connect(String queryTag, @Nullable String warehouse, Duration statementLimit) {
+    AccountUrl url = settings.url();
+    Properties properties = new Properties();
+    properties.putAll(properties(queryTag, warehouse, statementLimit));
+    try {
+      // DriverManager might choose another plugin's copy of the driver, or find none.
+      return new SnowflakeDriver()
+          .connect("jdbc:snowflake://" + url.host() + ":" + url.port(), properties);
+    } catch (SQLException e) {
+      throw classify(e);
+    }
+  }
+
+  private Map<String, Object> properties(
+      String queryTag, @Nullable String warehouse, Duration statementLimit) {
+    Map<String, Object> properties = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    properties.put("application", "Firn");
+    properties.put("QUERY_TAG", queryTag);
+    // Arrow results would need --add-opens on the worker's command line.
+    properties.put("JDBC_QUERY_RESULT_FORMAT", "json");
+    properties.put("allowUnderscoresInHost", "true");
+    properties.put("loginTimeout", "20");
+    properties.put("networkTimeout", "30000");
+    // Longer than the 45 s for which Snowflake holds a request while its statement runs.
+    properties.put("HTTP_CLIENT_SOCKET_TIMEOUT", "90000");
+    properties.put("queryTimeout", Long.toString(statementLimit.toSeconds()));
+    properties.put("STATEMENT_TIMEOUT_IN_SECONDS", Long.toString(statementLimit.toSeconds()));
+    HttpProxy proxy = settings.proxy();
+    if (proxy != null) {
+      properties.put("useProxy", "true");
+      properties.put("proxyHost", proxy.host());
+      properties.put("proxyPort", Integer.toString(proxy.port()));
+      properties.put("nonProxyHosts", proxy.exceptions());
+      properties.put("proxyUser", proxy.user());
+      properties.put("proxyPassword", proxy.password());
+      properties.values().removeIf(""::equals);
+    }
+    properties.putAll(settings.jdbcProperties());
+    properties.put("ssl", settings.url().secure() ? "on" : "off");
+    properties.put("user", settings.user());
+    properties.put("role", Sql.quoteIfNeeded(settings.role()));
+    properties.put("db", Sql.quoteIfNeeded(settings.database()));
+    properties.put("schema", Sql.quoteIfNeeded(settings.schema()));
+    if (warehouse != null && !warehouse.isEmpty()) {
+      properties.put("warehouse", warehouse);
+    }
+    if (settings.credential() instanceof LoginKey key) {
+      properties.put("privateKey", key.privateKey());
+    } else if (settings.credential() instanceof OAuth oauth) {
+      properties.put("authenticator", "oauth");
+      properties.put("token", oauth.accessToken(http));
+    }
+    return properties;
+  }
+
+  private Failure classify(SQLException e) {
+    String said = SqlSession.oneLine(e);
+    if (e.getErrorCode() >= FIRST_REFUSAL_CODE) {
+      String advice =
+          said.startsWith("Role ")
+              ? "Check %s, or run: GRANT ROLE %s TO USER %s"
+                  .formatted(
+                      SnowflakeSettings.ROLE, Sql.quoteIfNeeded(settings.role()), settings.user())
+              : settings.credential().advice(settings.user());
+      return new Failure(
+          Failure.Kind.FATAL,
+          "Snowflake refused the login of %s: %s %s".formatted(settings.user(), said, advice),
+          e);
+    }
+    if (SqlSession.isPermanent(e)) {
+      // The driver's message would quote the value.
+      return Failure.fatal(
+          "The JDBC driver refused its properties (error %d). Check %s."
+              .formatted(e.getErrorCode(), SnowflakeSettings.JDBC_MAP));
+    }
+    return new Failure(
+        Failure.Kind.TRY_LATER,
+        "Could not log in at %s (%s): %s".formatted(settings.url(), SnowflakeSettings.URL, said),
+        e);
+  }
+}

@@ -1,0 +1,64 @@
+package io.firn.snowflake;
+
+import io.firn.schema.Tables;
+import java.sql.Connection;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.jspecify.annotations.Nullable;
+
+/** One task's or command's way to an account. Nothing connects until it is first used. */
+public final class Snowflake implements AutoCloseable {
+  private static final Duration STATEMENT_LIMIT = Duration.ofMinutes(1);
+  private static final Duration COMMAND_LIMIT = Duration.ofHours(6);
+
+  private final SnowflakeSettings settings;
+  private final String connector;
+  private final Login login;
+  private final List<SqlSession> sessions = new CopyOnWriteArrayList<>();
+  private final Tables tables;
+
+  public Snowflake(SnowflakeSettings settings, String connector) {
+    this.settings = settings;
+    this.connector = connector;
+    this.login = new Login(settings, new Http(settings.proxy()));
+    this.tables = new SqlTables(settings, session("catalog", null));
+  }
+
+  public SnowflakeSettings settings() {
+    return settings;
+  }
+
+  public Tables tables() {
+    return tables;
+  }
+
+  /**
+   * A session of the caller's own, which holds up no other and is closed with this object. Its
+   * statements are cancelled after a minute, unless they set a timeout of their own.
+   *
+   * @param purpose ends the query tag, {@code firn:<connector>:<purpose>}
+   * @param warehouse an identifier, or null or empty for the user's default
+   */
+  public SqlSession session(String purpose, @Nullable String warehouse) {
+    SqlSession session =
+        new SqlSession(() -> login.connect(tag(purpose), warehouse, STATEMENT_LIMIT));
+    sessions.add(session);
+    return session;
+  }
+
+  /** A plain connection for a command, which the caller closes. The arguments are as above. */
+  public Connection connect(String purpose, @Nullable String warehouse) {
+    return login.connect(tag(purpose), warehouse, COMMAND_LIMIT);
+  }
+
+  private String tag(String purpose) {
+    return "firn:" + connector + ":" + purpose;
+  }
+
+  /** Frees everything without flushing or waiting. */
+  @Override
+  public void close() {
+    sessions.forEach(SqlSession::close);
+  }
+}
