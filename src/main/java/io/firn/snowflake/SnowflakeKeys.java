@@ -206,7 +206,8 @@ final class SnowflakeKeys {
             + " applies to the other topics.");
   }
 
-  private void key(String name, ConfigDef.Type type, Object unset, Importance importance, String doc) {
+  private void key(
+      String name, ConfigDef.Type type, Object unset, Importance importance, String doc) {
     key(name, type, unset, null, importance, doc);
   }
 
