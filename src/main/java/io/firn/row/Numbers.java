@@ -3,6 +3,8 @@ package io.firn.row;
 import com.fasterxml.jackson.core.io.NumberOutput;
 import java.math.BigDecimal;
 import java.math.BigInteger;
+import java.math.RoundingMode;
+import java.util.stream.LongStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,7 +18,42 @@ final class Numbers {
   /** Parsing is quadratic, so longer text is not taken for a number. */
   static final int MAX_TEXT = 1000;
 
+  private static final long[] POWERS = LongStream.iterate(1, n -> n * 10).limit(19).toArray();
+
   private Numbers() {}
+
+  /** For an exponent from 0 to 18. */
+  static long tenTo(int exponent) {
+    return POWERS[exponent];
+  }
+
+  /**
+   * The value for a NUMBER column, or null if it cannot hold it.
+   *
+   * @param rounds whether digits beyond the column's scale may be rounded away
+   */
+  static @Nullable Object fit(Object value, ColumnType type, boolean rounds) {
+    int room = type.size() - type.scale();
+    if (isIntegral(value)) {
+      long number = ((Number) value).longValue();
+      if (room < POWERS.length && (number >= POWERS[room] || number <= -POWERS[room])) {
+        return null;
+      }
+      return value instanceof Long ? value : (Object) number;
+    }
+    BigDecimal number = decimal(value);
+    if (number == null || integerDigits(number) > room) {
+      return null;
+    } else if (number.scale() >= 0 && number.scale() <= type.scale()) {
+      return number;
+    }
+    boolean vanishes = number.signum() == 0 || integerDigits(number) < -MAX_PRECISION;
+    BigDecimal scaled =
+        vanishes ? BigDecimal.ZERO : number.setScale(type.scale(), RoundingMode.HALF_UP);
+    return (rounds || scaled.compareTo(number) == 0) && integerDigits(scaled) <= room
+        ? scaled
+        : null;
+  }
 
   static boolean isIntegral(Object value) {
     return value instanceof Long
@@ -78,7 +115,7 @@ final class Numbers {
   static Object forVariant(BigDecimal number) {
     if (fitsNumber(number)) {
       if (number.scale() < 0) {
-        return number.setScale(0);
+        return number.signum() == 0 ? BigDecimal.ZERO : number.setScale(0);
       }
       boolean printsPlain = number.precision() - number.scale() > -6;
       if (printsPlain) {

@@ -9,4 +9,9 @@ public final class Unstorable extends DataException {
   public Unstorable(String reason) {
     super(reason);
   }
+
+  /** Completes a reason about a value, such as "is nested too deep", with where the value is. */
+  public Unstorable in(String part) {
+    return new Unstorable(part + " " + getMessage() + ". Correct it where it is produced.");
+  }
 }

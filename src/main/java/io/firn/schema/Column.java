@@ -10,4 +10,12 @@ import io.firn.row.ColumnType;
  * @param comment empty if there is none
  */
 public record Column(
-    String name, ColumnType type, boolean nullable, boolean hasDefault, String comment) {}
+    String name, ColumnType type, boolean nullable, boolean hasDefault, String comment) {
+  Column withType(ColumnType wider) {
+    return new Column(name, wider, nullable, hasDefault, comment);
+  }
+
+  Column asNullable() {
+    return new Column(name, type, true, hasDefault, comment);
+  }
+}

@@ -8,4 +8,8 @@ import java.util.List;
  *
  * @param evolvable whether ENABLE_SCHEMA_EVOLUTION is on; if not, Firn never alters the table
  */
-public record TableShape(TableName table, List<Column> columns, boolean evolvable) {}
+public record TableShape(TableName table, List<Column> columns, boolean evolvable) {
+  String howToEvolve() {
+    return "To let Firn alter the table, run: ALTER TABLE " + table.sql() + " SET ENABLE_SCHEMA_EVOLUTION = TRUE";
+  }
+}

@@ -1,0 +1,42 @@
+package io.firn.connect;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.firn.row.ExactJson;
+import io.firn.row.JsonRenderer;
+import java.util.Map;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaAndValue;
+import org.apache.kafka.connect.storage.Converter;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Schemaless JSON with every digit kept. It gives the values that Connect's JsonConverter gives
+ * with {@code schemas.enable=false}, but a BigDecimal for a number that one would change.
+ */
+public final class ExactJsonConverter implements Converter {
+  @Override
+  public void configure(Map<String, ?> settings, boolean isKey) {
+    if (String.valueOf(settings.get("schemas.enable")).strip().equalsIgnoreCase("true")) {
+      throw new ConfigException(
+          (isKey ? "key" : "value")
+              + ".converter.schemas.enable is true, but ExactJsonConverter reads plain JSON."
+              + " Remove the setting or, if the records have a schema and a payload, use"
+              + " org.apache.kafka.connect.json.JsonConverter.");
+    }
+  }
+
+  @Override
+  public SchemaAndValue toConnectData(String topic, byte @Nullable [] json) {
+    return json == null ? SchemaAndValue.NULL : new SchemaAndValue(null, ExactJson.parse(json));
+  }
+
+  @Override
+  public byte @Nullable [] fromConnectData(
+      String topic, @Nullable Schema schema, @Nullable Object value) {
+    return value == null
+        ? null
+        : ExactJson.write(JsonRenderer.toJson(schema, value)).getBytes(UTF_8);
+  }
+}

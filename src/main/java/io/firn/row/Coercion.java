@@ -1,0 +1,177 @@
+package io.firn.row;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.math.BigDecimal;
+import java.math.MathContext;
+import java.util.Date;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.errors.DataException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Makes Connect values into the values of one column, as {@link ColumnType.Kind} lists them. What
+ * it gives, both streaming services store unchanged.
+ *
+ * @param parsesJsonText whether a declared VARIANT, OBJECT or ARRAY parses text that is JSON
+ */
+public record Coercion(ColumnType type, Origin origin, boolean parsesJsonText) {
+  /** The result for a value that the column cannot hold. */
+  public static final Object MISMATCH = new Object();
+
+  /**
+   * The column's value, null for SQL NULL, or {@link #MISMATCH}.
+   *
+   * @throws Unstorable if no column at all could hold the value
+   */
+  public @Nullable Object apply(@Nullable Schema schema, Object sent, JsonRenderer json) {
+    Object value = LogicalType.unwrapDecimal(schema, sent);
+    return switch (type.kind()) {
+      case NUMBER -> orMismatch(number(schema, value));
+      case FLOAT -> orMismatch(real(value));
+      case VARCHAR -> orMismatch(text(schema, value, json));
+      case BINARY -> orMismatch(binary(value, json));
+      case BOOLEAN -> orMismatch(value instanceof Boolean ? value : truth(value));
+      case DATE, TIME, TIMESTAMP_NTZ, TIMESTAMP_LTZ, TIMESTAMP_TZ ->
+          orMismatch(time(schema, value));
+      case VARIANT, OBJECT, ARRAY -> semiStructured(schema, value, json);
+      case OTHER -> MISMATCH;
+    };
+  }
+
+  private static Object orMismatch(@Nullable Object value) {
+    return value == null ? MISMATCH : value;
+  }
+
+  private boolean takesSpellings() {
+    return origin != Origin.INFERRED;
+  }
+
+  /** A time's underlying number goes into the NUMBER that Snowflake's connector made for it. */
+  @SuppressWarnings("JavaUtilDate") // Connect's own representation
+  private @Nullable Object number(@Nullable Schema schema, Object value) {
+    if (!(value instanceof Number) && !takesSpellings()) {
+      return null;
+    }
+    boolean millis = value instanceof Date && LogicalType.of(schema) != LogicalType.DATE;
+    return Numbers.fit(
+        millis ? (Object) ((Date) value).getTime() : value,
+        type,
+        origin == Origin.DECLARED && type.scale() > 0);
+  }
+
+  private @Nullable Object real(Object value) {
+    if (value instanceof Double) {
+      return value;
+    } else if (value instanceof Float number && (number == 0 || !Float.isFinite(number))) {
+      return number.doubleValue();
+    } else if (!(value instanceof Number) && !takesSpellings()) {
+      return null;
+    }
+    BigDecimal number = Numbers.decimal(value);
+    if (number == null) {
+      return switch (word(value)) {
+        case "nan" -> Double.NaN;
+        case "inf", "infinity" -> Double.POSITIVE_INFINITY;
+        case "-inf", "-infinity" -> Double.NEGATIVE_INFINITY;
+        default -> null;
+      };
+    }
+    Double exact = Numbers.exactDouble(number);
+    return exact != null || !takesSpellings() ? exact : spelledLong(number);
+  }
+
+  /** The double that this number spells with more digits than it needs, as C's %.17g does. */
+  private static @Nullable Double spelledLong(BigDecimal number) {
+    double nearest = number.doubleValue();
+    return Double.isFinite(nearest)
+            && new BigDecimal(nearest).round(new MathContext(number.precision())).compareTo(number)
+                == 0
+        ? nearest
+        : null;
+  }
+
+  private @Nullable Object text(@Nullable Schema schema, Object value, JsonRenderer json) {
+    String text;
+    if (value instanceof String string) {
+      text = json.text(string);
+    } else if (!takesSpellings()) {
+      return null;
+    } else if (value instanceof BigDecimal number) {
+      text = json.text(Numbers.text(number));
+    } else {
+      Object rendered = json.render(schema, value);
+      text = json.text(rendered instanceof String string ? string : ExactJson.write(rendered));
+    }
+    return text.length() <= type.size() || text.codePointCount(0, text.length()) <= type.size()
+        ? text
+        : null;
+  }
+
+  private @Nullable Object binary(Object value, JsonRenderer json) {
+    byte[] bytes = JsonRenderer.bytes(value);
+    if (value instanceof String text && takesSpellings()) {
+      String hex = text.trim();
+      boolean isHex = hex.length() % 2 == 0 && hex.chars().allMatch(HexFormat::isHexDigit);
+      bytes = isHex ? HexFormat.of().parseHex(hex) : null;
+    }
+    return bytes != null && bytes.length <= Math.min(type.size(), ColumnType.BINARY_LENGTH)
+        ? json.weigh(bytes)
+        : null;
+  }
+
+  /** The SDK also takes 2 for true, but that loses the 2. */
+  private @Nullable Object truth(Object value) {
+    if (!takesSpellings()) {
+      return null;
+    }
+    BigDecimal number = value instanceof Number ? Numbers.decimal(value) : null;
+    return switch (number != null ? number.stripTrailingZeros().toString() : word(value)) {
+      case "1", "true", "t", "yes", "y", "on" -> true;
+      case "0", "false", "f", "no", "n", "off" -> false;
+      default -> null;
+    };
+  }
+
+  private static String word(Object value) {
+    return value instanceof String text ? text.trim().toLowerCase(Locale.ROOT) : "";
+  }
+
+  private @Nullable Object time(@Nullable Schema schema, Object value) {
+    LogicalType logical = LogicalType.of(schema);
+    if (logical == null && value instanceof Date) {
+      logical = LogicalType.TIMESTAMP;
+    }
+    Object time = logical != null ? logical.temporal(value) : takesSpellings() ? value : null;
+    return time == null ? null : Times.fit(time, type, origin == Origin.DECLARED);
+  }
+
+  private @Nullable Object semiStructured(
+      @Nullable Schema schema, Object value, JsonRenderer json) {
+    boolean mayBeJson =
+        (origin == Origin.DECLARED && parsesJsonText) || LogicalType.of(schema) == LogicalType.JSON;
+    Object rendered =
+        mayBeJson && value instanceof String text
+            ? json.render(null, parsedOrSame(json.text(text)))
+            : json.render(schema, value);
+    boolean fits =
+        switch (type.kind()) {
+          case OBJECT -> rendered instanceof Map;
+          case ARRAY -> rendered instanceof List;
+          default -> true;
+        };
+    return fits || rendered == null ? rendered : MISMATCH;
+  }
+
+  private static @Nullable Object parsedOrSame(String text) {
+    try {
+      return text.isBlank() ? text : ExactJson.parse(text.getBytes(UTF_8));
+    } catch (DataException e) {
+      return text;
+    }
+  }
+}

@@ -1,0 +1,222 @@
+package io.firn.schema;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.firn.row.Coercion;
+import io.firn.row.ColumnType;
+import io.firn.row.ColumnType.Kind;
+import io.firn.row.ExactJson;
+import io.firn.row.JsonRenderer;
+import io.firn.row.Names;
+import io.firn.row.RecordMetadata;
+import io.firn.row.RowSettings;
+import io.firn.row.Unstorable;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One attempt to make a record into a row. It ends in the row, or in the columns it needs first.
+ */
+final class RowDraft {
+  /** Under both services' limits for one value, so no value needs a check of its own. */
+  static final int MAX_ROW_BYTES = 16_000_000;
+
+  /** About the heap that a boxed number or a time takes. */
+  private static final int VALUE_BYTES = 24;
+
+  private final Slots slots;
+  private final RowSettings settings;
+  private final JsonRenderer json;
+  private final @Nullable Cell[] cells;
+  private final @Nullable Object[] values;
+  private @Nullable Map<String, Cell> newcomers;
+  private @Nullable Rescue rescue;
+  private @Nullable List<Column> needed;
+
+  /** Throws Unstorable if the record is a bad one. */
+  RowDraft(Slots slots, SinkRecord record) {
+    this.slots = slots;
+    settings = slots.settings;
+    json = new JsonRenderer(settings.v4());
+    cells = new Cell[slots.columns.length];
+    values = new Object[cells.length];
+    addMetadata(record);
+    Cell.split(record, slots, this::place);
+    if (newcomers != null) {
+      newcomers.values().forEach(cell -> needs().add(cell.newColumn()));
+    }
+    for (int slot = 0; slot < cells.length; slot++) {
+      Cell cell = cells[slot];
+      if (cell != null && cell.value() != null) {
+        values[slot] = coerce(slot, cell, cell.value());
+      }
+    }
+    if (rescue != null) {
+      putOwn(slots.rescued, TableLayout.RESCUED, rescue.object());
+    }
+    for (int slot = 0; slot < values.length; slot++) {
+      if (values[slot] == null) {
+        leaveEmpty(slot);
+      }
+    }
+    checkSize();
+  }
+
+  /** All the columns of the table as it must become, if it must change before the next attempt. */
+  Optional<List<Column>> needed() {
+    return Optional.ofNullable(needed);
+  }
+
+  Fit.Row row() {
+    long bytes = json.weight() + RecordMetadata.BYTES + (long) VALUE_BYTES * values.length;
+    return new Fit.Row(values, (int) Math.min(bytes, Integer.MAX_VALUE), rescue != null);
+  }
+
+  List<Rescue.Mismatch> mismatches() {
+    return rescue == null ? List.of() : rescue.mismatches;
+  }
+
+  private void addMetadata(SinkRecord record) {
+    RecordMetadata metadata = settings.metadata();
+    if (metadata != null && (slots.metadata >= 0 || slots.shape.evolvable())) {
+      Object object;
+      try {
+        object = metadata.of(record, json);
+      } catch (Unstorable e) {
+        throw e.in("The key or a header");
+      }
+      putOwn(slots.metadata, TableLayout.METADATA, object);
+    }
+  }
+
+  /** Fills one of Firn's own columns with a JSON object. */
+  private void putOwn(int slot, Column own, Object object) {
+    if (slot < 0) {
+      needs().add(own);
+      return;
+    }
+    ColumnType type = slots.columns[slot].type();
+    if (type.kind() != Kind.VARIANT && type.kind() != Kind.OBJECT) {
+      throw new Unstorable(
+          "Column %s is %s, but Firn needs it as a VARIANT. Rename it."
+              .formatted(own.name(), type));
+    }
+    values[slot] = object;
+  }
+
+  private void place(Cell cell) {
+    Route route = cell.route();
+    if (route.slot() >= 0) {
+      cells[route.slot()] = winner(cells[route.slot()], cell);
+    } else if (route.refusal() != null) {
+      rescue(cell, route.refusal());
+    } else if (!slots.shape.evolvable()) {
+      rescue(cell, "has no column");
+    } else if (cell.value() != null || cell.schema() != null) {
+      admit(cell);
+    }
+  }
+
+  private void admit(Cell cell) {
+    if (!settings.schematized() && cell.route().column().equals(Names.CONTENT)) {
+      needs().add(TableLayout.CONTENT);
+      return;
+    }
+    newcomers = newcomers == null ? new LinkedHashMap<>() : newcomers;
+    String name = Names.fold(cell.route().column());
+    Cell rival = newcomers.get(name);
+    // RECORD_RESCUED is not counted, since it is what takes the fields beyond the limit.
+    int columns = (needed != null ? needed.size() : cells.length) - (slots.rescued < 0 ? 0 : 1);
+    if (rival != null || columns + newcomers.size() < settings.maxColumns()) {
+      newcomers.put(name, winner(rival, cell));
+    } else {
+      rescue(cell, "would be a column beyond " + RowSettings.MAX_COLUMNS);
+    }
+  }
+
+  private Cell winner(@Nullable Cell earlier, Cell cell) {
+    if (earlier == null) {
+      return cell;
+    }
+    boolean wins = cell.outranks(earlier);
+    rescue(
+        wins ? earlier : cell,
+        "wants the same column as " + (wins ? cell : earlier).route().label());
+    return wins ? cell : earlier;
+  }
+
+  private @Nullable Object coerce(int slot, Cell cell, Object sent) {
+    Coercion coercion = slots.coercions[slot];
+    Object value;
+    try {
+      value = coercion.apply(cell.schema(), sent, json);
+    } catch (Unstorable e) {
+      throw e.in("Field " + cell.route().label());
+    }
+    if (value != Coercion.MISMATCH) {
+      return value;
+    }
+    Column column = slots.columns[slot];
+    Coercion wider = new Coercion(column.type().widest(), coercion.origin(), false);
+    if (slots.shape.evolvable()
+        && !wider.type().equals(column.type())
+        && wider.apply(cell.schema(), sent, json) != Coercion.MISMATCH) {
+      needs().set(slot, column.withType(wider.type()));
+      return sent;
+    }
+    rescue(cell, "does not fit its " + column.type() + " column");
+    return null;
+  }
+
+  /** A null that has no column loses nothing, since the row would say null anyway. */
+  private void rescue(Cell cell, String problem) {
+    if (cell.value() != null) {
+ rescue = rescue == null ? new Rescue(slots, json) : rescue;
+ rescue.add(cell, problem);
+ }
+ }
+
+  private void leaveEmpty(int slot) {
+    Column column = slots.columns[slot];
+    if (column.hasDefault() && cells[slot] == null) {
+      values[slot] = Fit.DEFAULT;
+    } else if (!column.nullable() && slots.shape.evolvable()) {
+      needs().set(slot, column.asNullable());
+    } else if (!column.nullable()) {
+      throw new Unstorable(
+          "The record has no value for column %s of table %s, which is NOT NULL. Correct the record or drop the constraint. %s"
+              .formatted(column.name(), slots.shape.table(), slots.shape.howToEvolve()));
+    }
+  }
+
+  private void checkSize() {
+    if (needed != null || json.weight() <= MAX_ROW_BYTES / 6) {
+      return;
+    }
+    long bytes = 0;
+    for (Object value : values) {
+      if (value instanceof String || value instanceof Map || value instanceof List) {
+        bytes += ExactJson.write(value).getBytes(UTF_8).length;
+      } else if (value instanceof byte[] binary) {
+        bytes += binary.length * 4L / 3;
+      }
+    }
+    if (bytes > MAX_ROW_BYTES) {
+      throw new Unstorable(
+          "The row would be %s bytes as JSON, and the limit is %s. Send smaller records."
+              .formatted(bytes, MAX_ROW_BYTES));
+    }
+  }
+
+  private List<Column> needs() {
+    needed = needed == null ? new ArrayList<>(slots.shape.columns()) : needed;
+    return needed;
+  }
+
+
+}
