@@ -176,10 +176,10 @@ final class RowDraft {
   /** A null that has no column loses nothing, since the row would say null anyway. */
   private void rescue(Cell cell, String problem) {
     if (cell.value() != null) {
- rescue = rescue == null ? new Rescue(slots, json) : rescue;
- rescue.add(cell, problem);
- }
- }
+      rescue = rescue == null ? new Rescue(slots, json) : rescue;
+      rescue.add(cell, problem);
+    }
+  }
 
   private void leaveEmpty(int slot) {
     Column column = slots.columns[slot];
@@ -217,6 +217,4 @@ final class RowDraft {
     needed = needed == null ? new ArrayList<>(slots.shape.columns()) : needed;
     return needed;
   }
-
-
 }

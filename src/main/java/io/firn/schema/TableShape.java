@@ -10,6 +10,8 @@ import java.util.List;
  */
 public record TableShape(TableName table, List<Column> columns, boolean evolvable) {
   String howToEvolve() {
-    return "To let Firn alter the table, run: ALTER TABLE " + table.sql() + " SET ENABLE_SCHEMA_EVOLUTION = TRUE";
+    return "To let Firn alter the table, run: ALTER TABLE "
+        + table.sql()
+        + " SET ENABLE_SCHEMA_EVOLUTION = TRUE";
   }
 }
