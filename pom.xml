@@ -312,7 +312,8 @@
                   <artifactId>slf4j-simple</artifactId>
                 </graphRoot>
               </graphRoots>
-              <includeScope>runtime</includeScope>
+              <excludeGroupIds>org.junit,org.opentest4j,org.apiguardian</excludeGroupIds>
+              <excludeArtifactIds>kafka-test-common-runtime,kafka-test-common-internal-api</excludeArtifactIds>
               <outputFile>${project.build.directory}/kafka.classpath</outputFile>
             </configuration>
           </execution>

@@ -1,0 +1,46 @@
+package io.firn.sandbox;
+
+import io.firn.row.Failure;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Properties;
+
+/** What Maven built, in the checkout that the launcher names, or else in the working folder. */
+public final class Build {
+  private Build() {}
+
+  public static Path home() {
+    return Path.of(System.getProperty("firn.home", "")).toAbsolutePath();
+  }
+
+  public static String version() {
+    try (InputStream in = Build.class.getResourceAsStream("/io/firn/version.properties")) {
+      Properties properties = new Properties();
+      properties.load(in);
+      return properties.getProperty("version");
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** The Confluent Hub archive. */
+  public static Path archive() {
+    return product("firn-snowflake-sink-" + version() + ".zip");
+  }
+
+  /** Kafka's broker and worker, with nothing of Firn's. */
+  public static String kafkaClasspath() throws IOException {
+    return Files.readString(product("kafka.classpath")).strip();
+  }
+
+  public static Path product(String name) {
+    Path file = home().resolve("target").resolve(name);
+    if (!Files.exists(file)) {
+      throw Failure.fatal(file + " is missing. Build it with: mvn verify -DskipTests");
+    }
+    return file;
+  }
+}
