@@ -8,6 +8,8 @@ import io.firn.emulator.access.Securable.Kind;
 import io.firn.emulator.http.Server;
 import io.firn.emulator.store.Name;
 import io.firn.emulator.store.Store;
+import io.firn.emulator.streaming.Fault;
+import io.firn.emulator.streaming.Streaming;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -31,14 +33,17 @@ public final class Emulator implements AutoCloseable {
 
   private final Store store;
   private final Server server;
+  private final Streaming streaming;
 
-  private Emulator(Store store, Server server, PublicKey key) throws IOException, SQLException {
+  private Emulator(Store store, Server server, Path dir, PublicKey key)
+      throws IOException, SQLException {
     this.store = store;
     this.server = server;
     Access access = new Access(store);
     if (access.find(Kind.USER, Name.of(USER)).isEmpty()) {
       createAccount(key);
     }
+    streaming = new Streaming(server, store, dir.resolve("stage"));
     server.start();
   }
 
@@ -52,7 +57,7 @@ public final class Emulator implements AutoCloseable {
     Files.createDirectories(dir);
     Server server = new Server(port);
     try {
-      return new Emulator(new Store(dir.resolve("account.duckdb")), server, key);
+      return new Emulator(new Store(dir.resolve("account.duckdb")), server, dir, key);
     } catch (SQLException e) {
       server.close();
       throw new IOException("Cannot open the emulator's data in " + dir + ": " + e.getMessage(), e);
@@ -74,6 +79,14 @@ public final class Emulator implements AutoCloseable {
 
   public String url() {
     return "http://127.0.0.1:" + port();
+  }
+
+  public Streaming streaming() {
+    return streaming;
+  }
+
+  public void inject(Fault fault) throws SQLException, IOException {
+    streaming.faults().inject(fault);
   }
 
   private void createAccount(PublicKey key) throws SQLException, IOException {
@@ -103,6 +116,7 @@ public final class Emulator implements AutoCloseable {
   @Override
   public void close() {
     server.close();
+    streaming.close();
     try {
       store.close();
     } catch (SQLException e) {

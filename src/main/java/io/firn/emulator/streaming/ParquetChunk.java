@@ -1,4 +1,4 @@
-package io.firn.emulator;
+package io.firn.emulator.streaming;
 
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
