@@ -142,8 +142,7 @@ public final class JsonRenderer {
     if (value == null || value instanceof Boolean || Numbers.isIntegral(value)) {
       return value;
     } else if (value instanceof Double || value instanceof Float) {
-      double number = ((Number) value).doubleValue();
-      return Double.isFinite(number) ? value : nonFinite(number);
+      return real((Number) value);
     } else if (value instanceof BigDecimal || value instanceof BigInteger) {
       Object number =
           Numbers.forVariant(
@@ -228,8 +227,17 @@ public final class JsonRenderer {
         : (Object) date.getTime();
   }
 
-  private static String nonFinite(double number) {
-    return Double.isNaN(number) ? "NaN" : number > 0 ? "Inf" : "-Inf";
+  /** Outside this range Java prints an exponent, and Snowflake would show only 16 digits. */
+  private static Object real(Number value) {
+    double size = Math.abs(value.doubleValue());
+    if (size == 0 || (size >= 1e-3 && size < 1e7)) {
+      return value;
+    }
+    BigDecimal number = Numbers.decimal(value);
+    if (number != null) {
+      return Numbers.forVariant(number);
+    }
+    return Double.isNaN(size) ? "NaN" : value.doubleValue() > 0 ? "Inf" : "-Inf";
   }
 
   private static @Nullable Schema keysOf(@Nullable Schema schema) {
