@@ -34,7 +34,7 @@ public record AccountUrl(boolean secure, String host, int port) {
         secure, url.group(2).equals("localhost") ? "127.0.0.1" : url.group(2), port);
   }
 
-  static boolean isLoopback(String host) {
+  public static boolean isLoopback(String host) {
     return LOOPBACK.matcher(host).matches();
   }
 

@@ -1,26 +1,70 @@
 package io.firn.snowflake;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.firn.delivery.Channel;
+import io.firn.row.Failure;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Predicate;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Closes Snowflake's clients off the caller's thread: during an outage that can take minutes. */
+/** Work that leaves the caller's thread because, in an outage, one request can take minutes. */
 public final class Background {
-  private static final Logger LOG = LoggerFactory.getLogger(Background.class);
+  private static final Logger log = LoggerFactory.getLogger(Background.class);
+  private static final long LONGEST_POLL_MILLIS = 500;
 
   private Background() {}
 
   public static void close(String what, AutoCloseable resource) {
-    Thread closer =
-        new Thread(
-            () -> {
-              try {
-                resource.close();
-              } catch (Exception e) {
-                LOG.info("The {} did not close cleanly: {}", what, e.toString());
-              }
-            },
-            "firn-close");
-    closer.setDaemon(true);
-    closer.start();
+    start(
+        "firn-close",
+        () -> {
+          try {
+            resource.close();
+          } catch (Exception e) {
+            log.info("The {} did not close cleanly: {}", what, e.toString());
+          }
+        });
+  }
+
+  /** Polls the channels' status until none of them is waiting, or the limit has passed. */
+  public static <C extends Channel> void awaitCommit(
+      StreamingService service, List<C> channels, Predicate<C> waiting, Duration limit) {
+    Callable<Boolean> poll =
+        () -> {
+          for (long pause = 20; ; pause = Math.min(pause * 2, LONGEST_POLL_MILLIS)) {
+            List<Channel> left = List.copyOf(channels.stream().filter(waiting).toList());
+            if (left.isEmpty()) {
+              return true;
+            }
+            Thread.sleep(pause);
+            service.status(left);
+          }
+        };
+    FutureTask<Boolean> polling = new FutureTask<>(poll);
+    start("firn-flush", polling);
+    try {
+      polling.get(limit.toMillis(), MILLISECONDS);
+    } catch (TimeoutException e) {
+      log.debug("Rows are still uncommitted {} after a flush", limit);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } catch (ExecutionException e) {
+      throw e.getCause() instanceof Failure failure ? failure : new IllegalStateException(e);
+    } finally {
+      polling.cancel(true);
+    }
+  }
+
+  private static void start(String name, Runnable work) {
+    Thread thread = new Thread(work, name);
+    thread.setDaemon(true);
+    thread.start();
   }
 }

@@ -1,6 +1,9 @@
 package io.firn.snowflake;
 
+import io.firn.delivery.Channels;
 import io.firn.schema.Tables;
+import io.firn.snowflake.classic.ClassicService;
+import io.firn.snowflake.highperformance.HighPerformanceService;
 import java.sql.Connection;
 import java.time.Duration;
 import java.util.List;
@@ -17,12 +20,29 @@ public final class Snowflake implements AutoCloseable {
   private final Login login;
   private final List<SqlSession> sessions = new CopyOnWriteArrayList<>();
   private final Tables tables;
+  private final StreamingService classic;
+  private final StreamingService highPerformance;
+  private final Channels channels;
 
   public Snowflake(SnowflakeSettings settings, String connector) {
     this.settings = settings;
     this.connector = connector;
-    this.login = new Login(settings, new Http(settings.proxy()));
-    this.tables = new SqlTables(settings, session("catalog", null));
+    Http http = new Http(settings.proxy());
+    login = new Login(settings, http);
+    SqlSession session = session("catalog", null);
+    tables = new SqlTables(settings, session);
+    Denials denials =
+        new Denials(
+            settings, tables, () -> Background.close("JDBC session", connect("login", null)));
+    classic = new ClassicService(settings, connector, denials);
+    highPerformance = new HighPerformanceService(settings, http, denials);
+    ChannelCatalog catalog = new ChannelCatalog(settings, session);
+    Claims claims = new Claims(catalog, streaming(), connector);
+    channels =
+        new PartitionChannels(
+            streaming(),
+            claims,
+            new Succession(settings, connector, catalog, claims, this::service));
   }
 
   public SnowflakeSettings settings() {
@@ -31,6 +51,20 @@ public final class Snowflake implements AutoCloseable {
 
   public Tables tables() {
     return tables;
+  }
+
+  /** The channels of Kafka partitions, on the chosen service. */
+  public Channels channels() {
+    return channels;
+  }
+
+  /** The chosen service itself, for channels that belong to no partition. */
+  public StreamingService streaming() {
+    return service(settings.service());
+  }
+
+  private StreamingService service(SnowflakeSettings.Service service) {
+    return service == SnowflakeSettings.Service.CLASSIC ? classic : highPerformance;
   }
 
   /**
@@ -59,6 +93,8 @@ public final class Snowflake implements AutoCloseable {
   /** Frees everything without flushing or waiting. */
   @Override
   public void close() {
+    classic.close();
+    highPerformance.close();
     sessions.forEach(SqlSession::close);
   }
 }

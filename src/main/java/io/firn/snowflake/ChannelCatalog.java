@@ -1,0 +1,71 @@
+package io.firn.snowflake;
+
+import io.firn.row.Names;
+import io.firn.row.TableName;
+import io.firn.snowflake.SnowflakeSettings.Service;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Looks at a table's channels on both services. Opening one would create it, or fence its writer.
+ */
+final class ChannelCatalog {
+  private final SnowflakeSettings settings;
+  private final SqlSession session;
+  private final SharedReads<Question, List<Entry>> listings = new SharedReads<>(this::read);
+
+  /**
+   * @param name in upper case
+   */
+  record Entry(Service service, String table, String name, @Nullable String token) {}
+
+  private record Question(TableName table, String pattern) {}
+
+  /** Channels as they were at some moment after they were asked for. */
+  record Listing(List<Entry> entries) {
+    Optional<Entry> find(Service service, String name) {
+      String folded = Names.fold(name);
+      return entries.stream()
+          .filter(entry -> entry.service() == service && entry.name().equals(folded))
+          .findAny();
+    }
+
+    List<Entry> startingWith(Service service, String prefix) {
+      return entries.stream()
+          .filter(entry -> entry.service() == service && entry.name().startsWith(prefix))
+          .toList();
+    }
+  }
+
+  ChannelCatalog(SnowflakeSettings settings, SqlSession session) {
+    this.settings = settings;
+    this.session = session;
+  }
+
+  /** At least those of the table's channels whose names contain the text, in any letter case. */
+  Listing containing(TableName table, String text) {
+    return new Listing(listings.get(new Question(table, "%" + text + "%")));
+  }
+
+  private List<Entry> read(Question question) {
+    TableName table = question.table();
+    // IN SCHEMA covers the table and its default pipe, whether or not that pipe exists.
+    return session
+        .query(
+            "list the channels of " + table,
+            "SHOW CHANNELS %s IN SCHEMA %s"
+                .formatted(Sql.like(question.pattern()), settings.qualifiedSchema(table)),
+            row ->
+                new Entry(
+                    "PIPE".equalsIgnoreCase(row.getString("parent_domain"))
+                        ? Service.HIGH_PERFORMANCE
+                        : Service.CLASSIC,
+                    String.valueOf(row.getString("table_name")),
+                    Names.fold(Sql.resolve(row.getString("name"))),
+                    row.getString("offset_token")))
+        .stream()
+        .filter(entry -> List.of(table.name(), Sql.quote(table.name())).contains(entry.table()))
+        .toList();
+  }
+}

@@ -1,0 +1,181 @@
+package io.firn.snowflake;
+
+import io.firn.delivery.Channel;
+import io.firn.delivery.ChannelKey;
+import io.firn.row.Failure;
+import io.firn.snowflake.SnowflakeSettings.Service;
+import io.firn.snowflake.Takeover.Migration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Names a connector's channels, and finds the token that each takes over from an earlier one. */
+final class Succession {
+  private static final Logger log = LoggerFactory.getLogger(Succession.class);
+
+  private final Service service;
+  private final Takeover rules;
+  private final String connector;
+  private final ChannelCatalog catalog;
+  private final Claims claims;
+  private final Function<Service, StreamingService> services;
+
+  /** How an earlier name relates to this connector, when Firn has left no claim on it. */
+  private enum Kinship {
+    /** The name that this connector has, or would have, on the classic service. */
+    OWN,
+    /** Only this connector and topic can have used it. */
+    CERTAIN,
+    DOUBTFUL,
+    NONE
+  }
+
+  private record Earlier(ChannelName name, Kinship kinship) {}
+
+  Succession(
+      SnowflakeSettings settings,
+      String connector,
+      ChannelCatalog catalog,
+      Claims claims,
+      Function<Service, StreamingService> services) {
+    this.service = settings.service();
+    this.rules = settings.takeover();
+    this.connector = connector;
+    this.catalog = catalog;
+    this.claims = claims;
+    this.services = services;
+  }
+
+  ChannelName name(String topic) {
+    return service == Service.CLASSIC
+        ? classicName(topic)
+        : ChannelName.highPerformance(connector, topic);
+  }
+
+  private ChannelName classicName(String topic) {
+    return rules.prefixed() ? ChannelName.prefixed(connector, topic) : ChannelName.plain(topic);
+  }
+
+  /**
+   * Stops a classic writer whose partition has moved on. Call this after opening its channel: the
+   * successor opens its own before it fences that one, so either this call sees it or the fence is
+   * yet to come.
+   */
+  void refuseIfSuperseded(ChannelKey key) {
+    if (service != Service.CLASSIC || key.bookmark()) {
+      return;
+    }
+    ChannelName successor = ChannelName.highPerformance(connector, key.topic());
+    if (catalog
+        .containing(key.table(), successor.stem())
+        .find(successor.service(), successor.of(key))
+        .isPresent()) {
+      throw Failure.fatal(
+          ("Partition %d of %s has moved to the high-performance service, so its classic token is"
+                  + " out of date and rows would be stored twice. Set firn.service=high_performance."
+                  + " To return to classic all the same, run on high_performance until the consumer"
+                  + " group has no lag, stop the connector, and add %s:%d to firn.generation.")
+              .formatted(key.partition(), key.topic(), key.topic(), key.generation() + 1));
+    }
+  }
+
+  /** Fences the channel's predecessors, latest first, until one has a token; returns that. */
+  @Nullable String inheritedToken(ChannelKey key) {
+    boolean foundClassic = false;
+    for (Earlier earlier : earlierNames(key)) {
+      ChannelName name = earlier.name();
+      Optional<ChannelCatalog.Entry> listed =
+          catalog.containing(key.table(), name.stem()).find(name.service(), name.of(key));
+      if (listed.isEmpty() || !succeeds(key, earlier, listed.get().token())) {
+        continue;
+      }
+      foundClassic |= name.service() == Service.CLASSIC;
+      Channel fenced = services.apply(name.service()).open(key.table(), name.of(key), null);
+      fenced.close();
+      String token = fenced.opened().token();
+      if (token != null) {
+        log.info("Taking over token {} from channel {} of {}", token, fenced.name(), key.table());
+        return token;
+      }
+    }
+    boolean strict = service != Service.CLASSIC && rules.migration() == Migration.STRICT;
+    if (strict && !foundClassic && key.generation() == 0 && !key.bookmark()) {
+      throw Failure.fatal(
+          ("Table %s has no classic channel %s, and %s is strict. Check the connector's name and"
+                  + " %s, or set best_effort to start from the consumer group's offset.")
+              .formatted(
+                  key.table(),
+                  classicName(key.topic()).of(key),
+                  SnowflakeSettings.MIGRATION,
+                  SnowflakeSettings.MIGRATION_PREFIXED));
+    }
+    return null;
+  }
+
+  private List<Earlier> earlierNames(ChannelKey key) {
+    String topic = key.topic();
+    List<Earlier> names = new ArrayList<>();
+    if (service != Service.CLASSIC) {
+      names.add(new Earlier(classicName(topic), Kinship.OWN));
+    }
+    names.add(otherClassicName(topic, Kinship.CERTAIN));
+    // Snowflake's connector names channels after the transformed topic; Firn never does.
+    String renamed = key.renamed().topic();
+    if (key.generation() == 0 && !key.bookmark() && !renamed.equalsIgnoreCase(topic)) {
+      Kinship kinship = key.renamed().unambiguous() ? Kinship.CERTAIN : Kinship.DOUBTFUL;
+      if (service != Service.CLASSIC) {
+        names.add(0, new Earlier(name(renamed), kinship));
+      }
+      names.add(new Earlier(classicName(renamed), kinship));
+      names.add(otherClassicName(renamed, kinship));
+    }
+    return names;
+  }
+
+  private Earlier otherClassicName(String topic, Kinship atBest) {
+    // A plain name may be that of a second connector, which is what the prefix is for.
+    return rules.prefixed()
+        ? new Earlier(ChannelName.plain(topic), Kinship.DOUBTFUL)
+        : new Earlier(
+            ChannelName.prefixed(connector, topic), rules.fromPrefixed() ? atBest : Kinship.NONE);
+  }
+
+  private boolean succeeds(ChannelKey key, Earlier earlier, @Nullable String token) {
+    boolean allowed = earlier.name().service() == service || rules.migration() != Migration.SKIP;
+    return switch (claims.holder(earlier.name(), key)) {
+      case THIS_CONNECTOR -> true;
+      case ANOTHER_TOPIC -> false;
+      case ANOTHER_CONNECTOR -> allowed && earlier.kinship() == Kinship.OWN;
+      case NOBODY ->
+          allowed
+              && switch (earlier.kinship()) {
+                case OWN, CERTAIN -> true;
+                case DOUBTFUL -> userAdopts(key, earlier.name(), token);
+                case NONE -> false;
+              };
+    };
+  }
+
+  private boolean userAdopts(ChannelKey key, ChannelName name, @Nullable String token) {
+    Boolean decision = rules.decision(key.topic());
+    if (decision == null && token != null && !token.isEmpty()) {
+      throw Failure.fatal(
+          ("Channel %s of table %s holds the token %s, which may be the position of topic %s or may"
+                  + " belong to another topic or connector. Add %s:adopt to %s to resume after it,"
+                  + " or %s:ignore to start from the consumer group's offset.")
+              .formatted(
+                  name.of(key),
+                  key.table(),
+                  token,
+                  key.topic(),
+                  key.topic(),
+                  SnowflakeSettings.TAKEOVER,
+                  key.topic()));
+    }
+    return Boolean.TRUE.equals(decision);
+  }
+}

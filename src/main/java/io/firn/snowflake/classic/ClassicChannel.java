@@ -1,0 +1,131 @@
+package io.firn.snowflake.classic;
+
+import com.google.common.collect.Lists;
+import io.firn.delivery.Channel;
+import io.firn.row.Failure;
+import io.firn.schema.TableShape;
+import io.firn.snowflake.Progress;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
+import net.snowflake.ingest.streaming.InsertValidationResponse;
+import net.snowflake.ingest.streaming.InsertValidationResponse.InsertError;
+import net.snowflake.ingest.streaming.SnowflakeStreamingIngestChannel;
+import net.snowflake.ingest.streaming.SnowflakeStreamingIngestClient;
+import net.snowflake.ingest.utils.ErrorCode;
+import org.jspecify.annotations.Nullable;
+
+/** One opening of a classic channel. */
+final class ClassicChannel implements Channel {
+  final SnowflakeStreamingIngestClient client;
+  final SnowflakeStreamingIngestChannel sdk;
+  final Progress progress;
+
+  private final Status opened;
+  private final Consumer<ClassicChannel> onClose;
+  private @Nullable SdkRows encoder;
+
+  ClassicChannel(
+      SnowflakeStreamingIngestClient client,
+      SnowflakeStreamingIngestChannel sdk,
+      Consumer<ClassicChannel> onClose) {
+    this.client = client;
+    this.sdk = sdk;
+    this.onClose = onClose;
+    opened = new Status(sdk.getLatestCommittedOffsetToken(), 0, "", null);
+    progress = new Progress(sdk.getName(), opened);
+  }
+
+  @Override
+  public String name() {
+    return sdk.getName();
+  }
+
+  @Override
+  public Status opened() {
+    return opened;
+  }
+
+  @Override
+  public Map<Integer, String> append(
+      TableShape shape, List<@Nullable Object[]> rows, IntFunction<String> token) {
+    if (rows.isEmpty()) {
+      return Map.of();
+    }
+    SdkRows maps = encoderFor(shape);
+    String last = token.apply(rows.size() - 1);
+    progress.sending(last);
+    InsertValidationResponse response;
+    try {
+      response = sdk.insertRows(Lists.transform(rows, maps::toMap), last);
+    } catch (RuntimeException e) {
+      throw progress.fail(SdkErrors.classify(name(), e));
+    }
+    if (!response.hasErrors()) {
+      return Map.of();
+    }
+    progress.withdraw();
+    Map<Integer, String> refused = new TreeMap<>();
+    for (InsertError error : response.getInsertErrors()) {
+      refused.put(Math.toIntExact(error.getRowIndex()), reason(error));
+    }
+    return refused;
+  }
+
+  @SuppressWarnings("ReferenceEquality") // An equal shape only costs a second check.
+  private SdkRows encoderFor(TableShape shape) {
+    if (encoder == null || encoder.shape != shape) {
+      SdkRows next = new SdkRows(shape);
+      if (!next.suits(sdk.getTableSchema())) {
+        throw shapeChanged();
+      }
+      encoder = next;
+    }
+    return encoder;
+  }
+
+  /** Why a row was refused, unless the fault is not the row's. */
+  private String reason(InsertError error) {
+    if (error.getExtraColNames() != null
+        || error.getMissingNotNullColNames() != null
+        || error.getNullValueForNotNullColNames() != null) {
+      throw shapeChanged();
+    }
+    // The SDK reports even an OutOfMemoryError against the row in hand.
+    if (SdkErrors.is(error.getException(), ErrorCode.INTERNAL_ERROR)) {
+      throw progress.fail(SdkErrors.classify(name(), error.getException()));
+    }
+    return SdkErrors.said(error.getException()).replaceAll(", value:.*|, rowIndex:\\d+", "");
+  }
+
+  private Failure shapeChanged() {
+    return progress.fail(
+        Failure.tryLater("The table's columns have changed since " + name() + " was opened."));
+  }
+
+  /** Notes any failure that the SDK knows of already. Sends no request. */
+  void checkValid() {
+    if (client.isClosed()) {
+      progress.fail(Failure.tryLater("The streaming client of " + name() + " has been closed."));
+    } else if (!sdk.isValid() && !progress.failed()) {
+      try {
+        // On an invalid channel this throws at once, and nothing else gives the cause.
+        sdk.getLatestCommittedOffsetToken();
+      } catch (RuntimeException e) {
+        progress.fail(SdkErrors.classify(name(), e));
+      }
+    }
+  }
+
+  /**
+   * The SDK's own close starts a thread for each channel, which polls for up to a minute. Without
+   * it, the SDK keeps an empty buffer until the name is opened again or the client closes.
+   */
+  @Override
+  public void close() {
+    onClose.accept(this);
+    progress.fail(Failure.tryLater("Channel " + name() + " has been closed."));
+  }
+}

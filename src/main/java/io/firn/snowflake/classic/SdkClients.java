@@ -1,0 +1,115 @@
+package io.firn.snowflake.classic;
+
+import io.firn.snowflake.HttpProxy;
+import io.firn.snowflake.LoginKey;
+import io.firn.snowflake.OAuth;
+import io.firn.snowflake.SnowflakeSettings;
+import io.firn.snowflake.Sql;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Properties;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReadWriteLock;
+import java.util.concurrent.locks.ReentrantReadWriteLock;
+import net.snowflake.ingest.streaming.SnowflakeStreamingIngestClient;
+import net.snowflake.ingest.streaming.SnowflakeStreamingIngestClientFactory;
+import net.snowflake.ingest.streaming.internal.SnowflakeStreamingIngestClientInternal;
+import net.snowflake.ingest.utils.Constants;
+import net.snowflake.ingest.utils.HttpUtil;
+import net.snowflake.ingest.utils.SnowflakeURL;
+import net.snowflake.ingest.utils.Utils;
+import org.jspecify.annotations.Nullable;
+
+/** Builds the SDK's clients. */
+final class SdkClients {
+  /** Guards the system properties from which the SDK reads its proxy while it builds a client. */
+  private static final ReadWriteLock PROXY_PROPERTIES = new ReentrantReadWriteLock();
+
+  private SdkClients() {}
+
+  /** All that a client is built from: tasks with equal recipes can share one. */
+  record Recipe(
+      String name,
+      Map<String, String> login,
+      Map<String, String> parameters,
+      @Nullable HttpProxy proxy) {
+
+    static Recipe of(SnowflakeSettings settings, String connector) {
+      Map<String, String> login = new HashMap<>();
+      login.put(Constants.ACCOUNT_URL, settings.url().toString());
+      login.put(Constants.USER, settings.user());
+      login.put(Constants.ROLE, Sql.quoteIfNeeded(settings.role()));
+      if (settings.credential() instanceof LoginKey key) {
+        login.put(
+            Constants.PRIVATE_KEY,
+            Base64.getEncoder().encodeToString(key.privateKey().getEncoded()));
+      } else if (settings.credential() instanceof OAuth oauth) {
+        login.put(Constants.AUTHORIZATION_TYPE, Constants.OAUTH);
+        login.put(Constants.OAUTH_CLIENT_ID, oauth.clientId());
+        login.put(Constants.OAUTH_CLIENT_SECRET, oauth.clientSecret());
+        login.put(Constants.OAUTH_REFRESH_TOKEN, oauth.refreshToken());
+        login.put(Constants.OAUTH_TOKEN_ENDPOINT, oauth.endpoint().toString());
+      }
+      // The name shows in ACCOUNT_USAGE, and the SDK puts it into JMX names unquoted.
+      String name = "FIRN_" + connector.replaceAll("[,=:\"*?\\p{Cntrl}]", "_");
+      return new Recipe(name, login, settings.sdkParameters(), settings.proxy());
+    }
+
+    @Override
+    public String toString() {
+      return name;
+    }
+  }
+
+  static SnowflakeStreamingIngestClient build(Recipe recipe) {
+    Properties login = new Properties();
+    login.putAll(recipe.login());
+    HttpProxy proxy = recipe.proxy();
+    Lock lock = proxy == null ? PROXY_PROPERTIES.readLock() : PROXY_PROPERTIES.writeLock();
+    lock.lock();
+    try {
+      return proxy != null
+          ? buildBehind(proxy, recipe, login)
+          : SnowflakeStreamingIngestClientFactory.builder(recipe.name())
+              .setProperties(login)
+              .setParameterOverrides(new HashMap<>(recipe.parameters()))
+              .build();
+    } finally {
+      lock.unlock();
+    }
+  }
+
+  /**
+   * The SDK's factory would give this proxy to every later client in the worker, or give this
+   * client an earlier one's: it keeps one HTTP client. So this client gets its own, and the
+   * properties are put back as they were.
+   */
+  private static SnowflakeStreamingIngestClient buildBehind(
+      HttpProxy proxy, Recipe recipe, Properties login) {
+    SnowflakeURL url = new SnowflakeURL(login.getProperty(Constants.ACCOUNT_URL));
+    // Closing any client fails unless the shared HTTP client has been set up.
+    HttpUtil.getHttpClient(url.getAccount());
+    Map<String, @Nullable String> before = new HashMap<>();
+    Map.of(
+            HttpUtil.USE_PROXY, "true",
+            HttpUtil.PROXY_HOST, proxy.host(),
+            HttpUtil.PROXY_PORT, Integer.toString(proxy.port()),
+            HttpUtil.NON_PROXY_HOSTS, proxy.exceptions(),
+            HttpUtil.HTTP_PROXY_USER, proxy.user(),
+            HttpUtil.HTTP_PROXY_PASSWORD, proxy.password())
+        .forEach((key, value) -> before.put(key, System.setProperty(key, value)));
+    try {
+      return new SnowflakeStreamingIngestClientInternal<>(
+          recipe.name(),
+          url,
+          Utils.createProperties(login),
+          HttpUtil.initHttpClient(!proxy.carries(url.getUrlWithoutPort())),
+          /* isTestMode= */ false,
+          /* requestBuilder= */ null,
+          new HashMap<>(recipe.parameters()));
+    } finally {
+      before.forEach((key, value) -> System.getProperties().compute(key, (k, ours) -> value));
+    }
+  }
+}

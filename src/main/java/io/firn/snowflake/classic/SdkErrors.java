@@ -1,0 +1,54 @@
+package io.firn.snowflake.classic;
+
+import io.firn.row.Failure;
+import io.firn.snowflake.Progress;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import net.snowflake.ingest.utils.ErrorCode;
+import net.snowflake.ingest.utils.SFException;
+
+/** Reads the SDK's exceptions. It keeps the server's status codes only as text in its messages. */
+final class SdkErrors {
+  private static final Pattern TAKEN =
+      Pattern.compile("status[_ ]code[= ]20\\b|Old channel removed from cache");
+  private static final Pattern NOT_AUTHORIZED = Pattern.compile("(?i)not authorized");
+  private static final Pattern UNSUPPORTED =
+      Pattern.compile("Channel limit exceeded|not supported on the type of table|Outdated Client");
+
+  private SdkErrors() {}
+
+  /** After a 401, or when it cannot renew an OAuth token, the SDK throws a SecurityException. */
+  static boolean refusesLogin(RuntimeException e) {
+    return e instanceof SecurityException || said(e).contains("HTTP Status: 403");
+  }
+
+  static boolean refusesObject(RuntimeException e) {
+    return NOT_AUTHORIZED.matcher(said(e)).find();
+  }
+
+  static Failure classify(String channel, RuntimeException e) {
+    if (e instanceof Failure failure) {
+      return failure;
+    }
+    if (TAKEN.matcher(said(e)).find()) {
+      return Progress.taken(channel);
+    }
+    if (UNSUPPORTED.matcher(said(e)).find()
+        || is(e, ErrorCode.UNKNOWN_DATA_TYPE, ErrorCode.UNSUPPORTED_DATA_TYPE)) {
+      return new Failure(
+          Failure.Kind.FATAL,
+          "The classic service cannot write through channel %s: %s Change the table, or set firn.service=high_performance."
+              .formatted(channel, said(e)),
+          e);
+    }
+    return new Failure(Failure.Kind.TRY_LATER, "Channel " + channel + ": " + said(e), e);
+  }
+
+  static boolean is(RuntimeException e, ErrorCode... codes) {
+    return e instanceof SFException sdk && Stream.of(codes).anyMatch(sdk::isErrorCode);
+  }
+
+  static String said(Throwable e) {
+    return (e.getMessage() == null ? e.toString() : e.getMessage()).replaceAll("\\s+", " ");
+  }
+}

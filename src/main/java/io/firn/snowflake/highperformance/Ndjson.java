@@ -1,0 +1,136 @@
+package io.firn.snowflake.highperformance;
+
+import static java.util.stream.Collectors.counting;
+import static java.util.stream.Collectors.groupingBy;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonFactoryBuilder;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.StreamWriteFeature;
+import com.fasterxml.jackson.core.io.SerializedString;
+import com.fasterxml.jackson.core.util.ByteArrayBuilder;
+import io.firn.row.Names;
+import io.firn.schema.Column;
+import io.firn.schema.Fit;
+import io.firn.schema.TableShape;
+import io.firn.snowflake.Decimals;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.math.BigDecimal;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Writes the rows of one shape as lines of JSON, in the forms that the default pipe reads. */
+final class Ndjson {
+  private static final JsonFactory JSON =
+      new JsonFactoryBuilder()
+          .rootValueSeparator((String) null)
+          .enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER)
+          .build();
+
+  final TableShape shape;
+  private final SerializedString[] keys;
+  private final boolean[] needsNull;
+
+  Ndjson(TableShape shape) {
+    this.shape = shape;
+    List<Column> columns = shape.columns();
+    Map<String, Long> spellings =
+        columns.stream().collect(groupingBy(column -> Names.fold(column.name()), counting()));
+    keys = new SerializedString[columns.size()];
+    needsNull = new boolean[columns.size()];
+    for (int i = 0; i < keys.length; i++) {
+      Column column = columns.get(i);
+      keys[i] = new SerializedString(column.name());
+      // A column left out would take its default, or the value of a key that differs only in case.
+      needsNull[i] =
+          column.hasDefault() || spellings.getOrDefault(Names.fold(column.name()), 1L) > 1;
+    }
+  }
+
+  /**
+   * @param ends receives, for each row, the index just past its line
+   */
+  byte[] write(List<@Nullable Object[]> rows, int[] ends) {
+    ByteArrayBuilder bytes = new ByteArrayBuilder();
+    try (JsonGenerator out = JSON.createGenerator(bytes)) {
+      for (int i = 0; i < ends.length; i++) {
+        writeRow(out, rows.get(i));
+        ends[i] = bytes.size() + out.getOutputBuffered();
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return bytes.toByteArray();
+  }
+
+  private void writeRow(JsonGenerator out, @Nullable Object[] row) throws IOException {
+    out.writeStartObject();
+    for (int i = 0; i < keys.length; i++) {
+      Object value = row[i];
+      if (value == null ? needsNull[i] : value != Fit.DEFAULT) {
+        out.writeFieldName(keys[i]);
+        writeValue(out, value);
+      }
+    }
+    out.writeEndObject();
+    out.writeRaw('\n');
+  }
+
+  private static void writeValue(JsonGenerator out, @Nullable Object value) throws IOException {
+    if (value instanceof String text) {
+      out.writeString(text);
+    } else if (value instanceof Long || value instanceof Integer) {
+      out.writeNumber(((Number) value).longValue());
+    } else if (value instanceof Double number) {
+      if (Double.isFinite(number)) {
+        out.writeNumber(number);
+      } else {
+        out.writeString(number.isNaN() ? "NaN" : number > 0 ? "inf" : "-inf");
+      }
+    } else if (value instanceof Boolean truth) {
+      out.writeBoolean(truth);
+    } else if (value == null) {
+      out.writeNull();
+    } else if (value instanceof Number number) {
+      out.writeNumber(
+          number instanceof BigDecimal exact ? Decimals.json(exact) : number.toString());
+    } else if (value instanceof Map<?, ?> map) {
+      out.writeStartObject();
+      for (Map.Entry<?, ?> entry : map.entrySet()) {
+        out.writeFieldName((String) entry.getKey());
+        writeValue(out, entry.getValue());
+      }
+      out.writeEndObject();
+    } else if (value instanceof List<?> list) {
+      out.writeStartArray();
+      for (Object element : list) {
+        writeValue(out, element);
+      }
+      out.writeEndArray();
+    } else if (value instanceof byte[] binary) {
+      out.writeBinary(binary);
+    } else {
+      out.writeString(iso(value));
+    }
+  }
+
+  /** ISO 8601, always with seconds, at a fraction of a DateTimeFormatter's cost. */
+  private static String iso(Object value) {
+    if (value instanceof OffsetDateTime at) {
+      return iso(at.toLocalDateTime()) + at.getOffset();
+    }
+    if (value instanceof LocalDateTime at) {
+      return at.toLocalDate() + "T" + iso(at.toLocalTime());
+    }
+    if (value instanceof LocalTime time) {
+      return time.getSecond() == 0 && time.getNano() == 0 ? time + ":00" : time.toString();
+    }
+    return ((LocalDate) value).toString();
+  }
+}
