@@ -235,7 +235,7 @@ public final class JsonRenderer {
     }
     BigDecimal number = Numbers.decimal(value);
     if (number != null) {
-      return Numbers.forVariant(number);
+      return Numbers.forVariant(number.stripTrailingZeros());
     }
     return Double.isNaN(size) ? "NaN" : value.doubleValue() > 0 ? "Inf" : "-Inf";
   }
