@@ -68,9 +68,8 @@ public final class Delivery {
     this.sink = sink;
     this.context = context;
     this.workers = workers;
-    Shapes shapes = new Shapes(sink.tables());
-    recovery = new Recovery(sink, workers, jobs, shapes);
-    evolution = new Evolution(sink, workers, jobs, shapes, recovery);
+    recovery = new Recovery(sink, workers, jobs);
+    evolution = new Evolution(sink, workers, jobs, recovery);
     intake = new Intake(sink, evolution, context.errantRecordReporter());
     outflow = new Outflow(sink, workers, jobs, recovery);
     metrics = new Metrics(sink, connector, task, workers::now);

@@ -30,15 +30,13 @@ final class Evolution {
   private final Sink sink;
   private final Workers workers;
   private final Jobs jobs;
-  private final Shapes shapes;
   private final Recovery recovery;
   private final Map<TableName, Misfits> misfits = new LinkedHashMap<>();
 
-  Evolution(Sink sink, Workers workers, Jobs jobs, Shapes shapes, Recovery recovery) {
+  Evolution(Sink sink, Workers workers, Jobs jobs, Recovery recovery) {
     this.sink = sink;
     this.workers = workers;
     this.jobs = jobs;
-    this.shapes = shapes;
     this.recovery = recovery;
   }
 
@@ -104,7 +102,7 @@ final class Evolution {
   }
 
   private boolean isCurrent(TableShape known) {
-    return shapes.read(known.table()).equals(Optional.of(known));
+    return sink.tables().describe(known.table()).equals(Optional.of(known));
   }
 
   /**

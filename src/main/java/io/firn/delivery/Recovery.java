@@ -23,13 +23,11 @@ final class Recovery {
   private final Sink sink;
   private final Workers workers;
   private final Jobs jobs;
-  private final Shapes shapes;
 
-  Recovery(Sink sink, Workers workers, Jobs jobs, Shapes shapes) {
+  Recovery(Sink sink, Workers workers, Jobs jobs) {
     this.sink = sink;
     this.workers = workers;
     this.jobs = jobs;
-    this.shapes = shapes;
   }
 
   void open(Lane lane) {
@@ -45,7 +43,7 @@ final class Recovery {
   }
 
   private Opened open(Lane lane, TableShape blank, boolean withBookmark) {
-    if (lane.state != State.GONE && shapes.read(blank.table()).isEmpty()) {
+    if (lane.state != State.GONE && sink.tables().describe(blank.table()).isEmpty()) {
       if (!sink.settings().createsTables()) {
         throw Failure.fatal(
             "Table %s does not exist. Create it, or remove %s=none."
@@ -67,7 +65,9 @@ final class Recovery {
     try {
       // Read after the open, so that no DDL can slip in between the shape and the channel.
       TableShape shape =
-          shapes.read(blank.table()).orElseThrow(() -> Failure.tryLater("The table was dropped"));
+          sink.tables()
+              .describe(blank.table())
+              .orElseThrow(() -> Failure.tryLater("The table was dropped"));
       return new Opened(channel, shape, bookmark);
     } catch (RuntimeException e) {
       channel.close();

@@ -1,0 +1,70 @@
+package io.firn.delivery;
+
+import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.CountDownLatch;
+import java.util.function.LongSupplier;
+
+/** Background threads as queues that the test runs a job at a time, in any order they could. */
+final class SteppedWorkers implements Workers {
+  private final Random random;
+  private final LongSupplier clock;
+  private final Deque<Runnable> inOrder = new ArrayDeque<>();
+  private final List<Runnable> anyOrder = new ArrayList<>();
+
+  SteppedWorkers(Random random, LongSupplier clock) {
+    this.random = random;
+    this.clock = clock;
+  }
+
+  /** Runs one job, and returns false if there was none. */
+  boolean step() {
+    if (!inOrder.isEmpty() && (anyOrder.isEmpty() || random.nextBoolean())) {
+      inOrder.remove().run();
+    } else if (!anyOrder.isEmpty()) {
+      anyOrder.remove(random.nextInt(anyOrder.size())).run();
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  void runAll() {
+    while (step()) {}
+  }
+
+  @Override
+  public void open(Runnable job) {
+    anyOrder.add(job);
+  }
+
+  @Override
+  public void append(Runnable job) {
+    inOrder.add(job);
+  }
+
+  @Override
+  public void poll(Runnable job) {
+    anyOrder.add(job);
+  }
+
+  /** Whether a wait may time out with jobs still queued. */
+  boolean impatient;
+
+  @Override
+  public void await(CountDownLatch latch, Duration limit) {
+    while (latch.getCount() > 0 && !(impatient && random.nextInt(8) == 0) && step()) {}
+  }
+
+  @Override
+  public long now() {
+    return clock.getAsLong();
+  }
+
+  @Override
+  public void close() {}
+}
