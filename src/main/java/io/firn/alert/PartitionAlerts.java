@@ -9,7 +9,8 @@ public interface PartitionAlerts {
   /**
    * The lowest offset that it wants next; delivery rewinds the partition to it if need be. It lies
    * back when windows must be rebuilt, and moves back in {@link Alerting#tick} to fetch alerts that
-   * were shed while their queue was full.
+   * were shed while their queue was full. It leaps forward again when that queue is full or they
+   * have all been fetched, and the records in between need not be shown to it.
    */
   long position();
 

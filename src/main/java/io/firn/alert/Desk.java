@@ -1,0 +1,54 @@
+package io.firn.alert;
+
+import java.util.concurrent.Executor;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
+import java.util.function.Supplier;
+
+/**
+ * What the task thread and the background jobs share. Its monitor guards every queue, and is never
+ * held during I/O.
+ */
+final class Desk {
+  final AtomicLong written = new AtomicLong();
+  final AtomicLong writeFailures = new AtomicLong();
+  final AtomicLong contextFailures = new AtomicLong();
+  final AtomicLong sent = new AtomicLong();
+  final AtomicLong sendFailures = new AtomicLong();
+  final AtomicLong heldBack = new AtomicLong();
+
+  private final Executor jobs;
+  private final LongSupplier clock;
+  private Runnable afterEachJob = () -> {};
+
+  Desk(Executor jobs, LongSupplier clock) {
+    this.jobs = jobs;
+    this.clock = clock;
+  }
+
+  long now() {
+    return clock.getAsLong();
+  }
+
+  synchronized void afterEachJob(Runnable action) {
+    afterEachJob = action;
+  }
+
+  /** Runs the I/O in the background, and then, under the monitor, what it returns. */
+  void start(Supplier<Runnable> io) {
+    jobs.execute(
+        () -> {
+          Runnable outcome = io.get();
+          synchronized (this) {
+            outcome.run();
+            afterEachJob.run();
+            notifyAll();
+          }
+        });
+  }
+
+  /** Doubles from half a second up to half a minute. */
+  static long backoffMillis(int failures) {
+    return Math.min(30_000, 250L << Math.min(failures, 7));
+  }
+}
