@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -50,7 +51,7 @@ final class Contexts {
     waiting.values().removeIf(Deque::isEmpty);
     while (running.size() < MAX_RUNNING && !waiting.isEmpty()) {
       String rule = waiting.keySet().iterator().next();
-      Deque<Letter> line = waiting.remove(rule);
+      Deque<Letter> line = Objects.requireNonNull(waiting.remove(rule));
       run(line.remove(), now);
       if (!line.isEmpty()) {
         waiting.put(rule, line);

@@ -40,7 +40,7 @@ final class HttpCourier implements Courier {
     this.destinations = destinations;
     if (!destinations.isEmpty()) {
       // Now, so that the first alert does not wait for the trust store to load.
-      client.get();
+      var unused = client.get();
     }
   }
 

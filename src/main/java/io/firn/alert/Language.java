@@ -23,7 +23,6 @@ import dev.cel.runtime.CelFunctionBinding;
 import dev.cel.runtime.CelFunctionOverload;
 import dev.cel.runtime.CelUnknownSet;
 import java.util.Map;
-import java.util.function.DoubleBinaryOperator;
 
 /**
  * CEL as rules use it. A missing or null field is one of CEL's unknowns, which spread as SQL's NULL
@@ -109,7 +108,7 @@ final class Language {
     return child == null || absent(child) ? MISSING : child;
   }
 
-  private static void mix(CelBuilder cel, String operator, DoubleBinaryOperator f) {
+  private static void mix(CelBuilder cel, String operator, CelFunctionOverload.Binary<Double, Double> f) {
     String left = operator + "int_double";
     String right = operator + "double_int";
     cel.addFunctionDeclarations(
@@ -121,12 +120,12 @@ final class Language {
             CelFunctionBinding.fromOverloads(
                 operator,
                 CelFunctionBinding.from(
-                    left, Long.class, Double.class, (a, b) -> f.applyAsDouble(a.doubleValue(), b)),
+                    left, Long.class, Double.class, (a, b) -> f.apply(a.doubleValue(), b)),
                 CelFunctionBinding.from(
                     right,
                     Double.class,
                     Long.class,
-                    (a, b) -> f.applyAsDouble(a, b.doubleValue()))));
+                    (a, b) -> f.apply(a, b.doubleValue()))));
   }
 
   /** A function of one argument that is called even when that argument is missing. */
@@ -145,8 +144,12 @@ final class Language {
 
     @Override
     public CelFunctionOverload getDefinition() {
-      return arguments ->
-          { if (arguments[0] instanceof Exception error) { throw new CelEvaluationException(error.getMessage(), error); } return function.apply(arguments[0]); };
+      return arguments -> {
+        if (arguments[0] instanceof Exception error) {
+          throw new CelEvaluationException(error.getMessage(), error);
+        }
+        return function.apply(arguments[0]);
+      };
     }
 
     @Override

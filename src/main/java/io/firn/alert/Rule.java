@@ -59,9 +59,10 @@ record Rule(
   }
 
   boolean hasTimeOf(Rule other) {
-    return time == null || other.time == null
-        ? time == null && other.time == null
-        : time.source().equals(other.time.source());
+    if (time == null) {
+      return other.time == null;
+    }
+    return other.time != null && time.source().equals(other.time.source());
   }
 
   private static Instant instant(Object value) {
