@@ -108,7 +108,8 @@ final class Language {
     return child == null || absent(child) ? MISSING : child;
   }
 
-  private static void mix(CelBuilder cel, String operator, CelFunctionOverload.Binary<Double, Double> f) {
+  private static void mix(
+      CelBuilder cel, String operator, CelFunctionOverload.Binary<Double, Double> f) {
     String left = operator + "int_double";
     String right = operator + "double_int";
     cel.addFunctionDeclarations(
@@ -122,10 +123,7 @@ final class Language {
                 CelFunctionBinding.from(
                     left, Long.class, Double.class, (a, b) -> f.apply(a.doubleValue(), b)),
                 CelFunctionBinding.from(
-                    right,
-                    Double.class,
-                    Long.class,
-                    (a, b) -> f.apply(a, b.doubleValue()))));
+                    right, Double.class, Long.class, (a, b) -> f.apply(a, b.doubleValue()))));
   }
 
   /** A function of one argument that is called even when that argument is missing. */
