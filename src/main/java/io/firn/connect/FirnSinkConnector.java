@@ -1,0 +1,94 @@
+package io.firn.connect;
+
+import io.firn.row.Version;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.common.config.Config;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigValue;
+import org.apache.kafka.connect.connector.Task;
+import org.apache.kafka.connect.sink.SinkConnector;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Streams Kafka topics into Snowflake tables. The work is in {@link FirnSinkTask}. */
+public final class FirnSinkConnector extends SinkConnector {
+  private static final Logger LOG = LoggerFactory.getLogger(FirnSinkConnector.class);
+
+  private Map<String, String> settings = Map.of();
+
+  @Override
+  public String version() {
+    return Version.CURRENT;
+  }
+
+  @Override
+  public ConfigDef config() {
+    return FirnSinkConfig.definition();
+  }
+
+  @Override
+  public Config validate(Map<String, String> settings) {
+    Map<String, ConfigValue> values = new LinkedHashMap<>();
+    for (ConfigValue value : config().validate(FirnSinkConfig.complete(settings))) {
+      values.put(
+          value.name(),
+          new ConfigValue(
+              value.name(), value.value(), value.recommendedValues(), new ArrayList<>()));
+    }
+    // A key with no definition is reported without its value, which may be a secret.
+    FirnSinkConfig.problems(settings)
+        .forEach(
+            (key, problem) ->
+                values.computeIfAbsent(key, ConfigValue::new).addErrorMessage(problem));
+    return new Config(new ArrayList<>(values.values()));
+  }
+
+  @Override
+  public void start(Map<String, String> settings) {
+    FirnSinkConfig config = new FirnSinkConfig(settings);
+    LOG.info(
+        "{} loads {}.{} through the {} service, with the names and defaults of {}",
+        config.name(),
+        config.snowflake().database(),
+        config.snowflake().schema(),
+        config.snowflake().service(),
+        config.dialect());
+    FirnSinkConfig.ignored(settings)
+        .forEach((key, reason) -> LOG.warn("{} has no effect. {}", key, reason));
+    this.settings = new HashMap<>(settings);
+  }
+
+  @Override
+  public Class<? extends Task> taskClass() {
+    return FirnSinkTask.class;
+  }
+
+  /**
+   * Each setting keeps its key and its value. Only then can the worker put the provider references
+   * back, in place of the secrets, before it stores these in its config topic.
+   */
+  @Override
+  public List<Map<String, String>> taskConfigs(int tasks) {
+    List<Map<String, String>> configs = new ArrayList<>();
+    for (int id = 0; id < tasks; id++) {
+      Map<String, String> config = new HashMap<>(settings);
+      config.put(FirnSinkConfig.TASK_ID, Integer.toString(id));
+      configs.add(config);
+    }
+    return configs;
+  }
+
+  @Override
+  public boolean alterOffsets(Map<String, String> settings, Map<TopicPartition, Long> offsets) {
+    ConnectorOffsets.alter(new FirnSinkConfig(settings), offsets);
+    return true;
+  }
+
+  @Override
+  public void stop() {}
+}

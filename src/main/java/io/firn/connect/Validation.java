@@ -1,0 +1,68 @@
+package io.firn.connect;
+
+import io.firn.alert.AlertSettings;
+import io.firn.row.Spelling;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Matcher;
+import org.apache.kafka.common.config.ConfigTransformer;
+
+/** Finds the settings that are wrong, and those that do nothing. */
+final class Validation {
+  private Validation() {}
+
+  static Map<String, String> problems(Map<String, String> settings) {
+    Map<String, String> problems = new TreeMap<>(Dialect.problems(settings));
+    Map<String, String> complete = Dialect.of(settings).complete(settings);
+    SettingGroup.ALL.forEach(group -> problems.putAll(group.problems(complete)));
+    Set<String> known = FirnSinkConfig.definition().names();
+    settings.forEach(
+        (key, value) -> {
+          if (startsWith(key, "firn.") && isUnknown(key, known)) {
+            problems.put(key, noSuchSetting(key, known));
+          }
+          // A worker leaves a reference as it stands when it cannot resolve it. That is the cause
+          // of whatever else is wrong with the value, so this message replaces any other.
+          Matcher reference = ConfigTransformer.DEFAULT_PATTERN.matcher(value.strip());
+          if (reference.matches() && (known.contains(key) || startsWith(key, "firn."))) {
+            problems.put(
+                key,
+                "The worker did not resolve this reference. Check that its config.providers lists '%s', and that the file's key or the variable exists on every worker."
+                    .formatted(reference.group(1)));
+          }
+        });
+    return problems;
+  }
+
+  /** An unknown {@code snowflake.} key is no error: a later release of theirs may have it. */
+  static Map<String, String> ignored(Map<String, String> settings) {
+    Map<String, String> ignored = new TreeMap<>();
+    Set<String> known = FirnSinkConfig.definition().names();
+    for (String key : settings.keySet()) {
+      String reason = RetiredSettings.REASONS.get(key);
+      if (reason != null) {
+        ignored.put(key, reason);
+      } else if (startsWith(key, "snowflake.") && isUnknown(key, known)) {
+        ignored.put(key, noSuchSetting(key, known));
+      }
+    }
+    return ignored;
+  }
+
+  private static boolean startsWith(String key, String prefix) {
+    return key.strip().toLowerCase(Locale.ROOT).startsWith(prefix);
+  }
+
+  private static boolean isUnknown(String key, Set<String> known) {
+    return !known.contains(key)
+        && !key.equals(FirnSinkConfig.TASK_ID)
+        && !key.startsWith(AlertSettings.DESTINATIONS + ".");
+  }
+
+  private static String noSuchSetting(String key, Set<String> known) {
+    return "Firn has no setting '%s'. The nearest is '%s'."
+        .formatted(key, Spelling.nearest(key.strip().toLowerCase(Locale.ROOT), known));
+  }
+}

@@ -1,0 +1,39 @@
+package io.firn.connect;
+
+import io.firn.alert.Alerting;
+import io.firn.delivery.Sink;
+import io.firn.schema.Layout;
+import io.firn.snowflake.JdbcAlertStore;
+import io.firn.snowflake.Snowflake;
+
+/** The parts that a connector's settings call for, put together. Making them does no I/O. */
+final class Wiring implements AutoCloseable {
+  final Sink sink;
+  private final Snowflake snowflake;
+
+  Wiring(FirnSinkConfig config) {
+    snowflake = new Snowflake(config.snowflake(), config.name());
+    sink =
+        new Sink(
+            config.delivery(),
+            config.snowflake().flushLag(),
+            new TransformRouting(config.originalsStrings()),
+            Layout.of(config.rows()),
+            snowflake.tables(),
+            snowflake.channels(),
+            config.alerts().hasRules()
+                ? Alerting.start(
+                    config.alerts(), config.name(), new JdbcAlertStore(snowflake, config.alerts()))
+                : null);
+  }
+
+  @Override
+  public void close() {
+    try (snowflake) {
+      Alerting alerting = sink.alerting();
+      if (alerting != null) {
+        alerting.close();
+      }
+    }
+  }
+}
