@@ -2,7 +2,7 @@ package io.firn.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.firn.sandbox.Build;
+import io.firn.row.Version;
 import java.io.BufferedWriter;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -27,7 +27,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
     name = "firn",
     description = "Streams Kafka records into Snowflake exactly once, and alerts on them.",
     mixinStandardHelpOptions = true,
-    versionProvider = Firn.Version.class,
+    versionProvider = Firn.Versions.class,
     scope = ScopeType.INHERIT,
     synopsisSubcommandLabel = "COMMAND",
     subcommands = {
@@ -99,10 +99,10 @@ public final class Firn {
         new BufferedWriter(new OutputStreamWriter(new FileOutputStream(stream), UTF_8)), true);
   }
 
-  static final class Version implements IVersionProvider {
+  static final class Versions implements IVersionProvider {
     @Override
     public String[] getVersion() {
-      return new String[] {"firn " + Build.version()};
+      return new String[] {"firn " + Version.CURRENT};
     }
   }
 }

@@ -1,12 +1,10 @@
 package io.firn.sandbox;
 
 import io.firn.row.Failure;
+import io.firn.row.Version;
 import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Properties;
 
 /** What Maven built, in the checkout that the launcher names, or else in the working folder. */
 public final class Build {
@@ -16,19 +14,9 @@ public final class Build {
     return Path.of(System.getProperty("firn.home", "")).toAbsolutePath();
   }
 
-  public static String version() {
-    try (InputStream in = Build.class.getResourceAsStream("/io/firn/version.properties")) {
-      Properties properties = new Properties();
-      properties.load(in);
-      return properties.getProperty("version");
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
-  }
-
   /** The Confluent Hub archive. */
   public static Path archive() {
-    return product("firn-snowflake-sink-" + version() + ".zip");
+    return product("firn-snowflake-sink-" + Version.CURRENT + ".zip");
   }
 
   /** Kafka's broker and worker, with nothing of Firn's. */

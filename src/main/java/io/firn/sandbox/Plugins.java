@@ -25,7 +25,9 @@ final class Plugins {
     }
     for (int i = 0; i < others.size(); i++) {
       Path plugin = others.get(i).toRealPath();
-      Files.createSymbolicLink(pluginPath.resolve(i + "-" + plugin.getFileName()), plugin);
+      Path folder = Files.createDirectory(pluginPath.resolve("plugin-" + (i + 1)));
+      Files.createSymbolicLink(folder.resolve("link-" + plugin.getFileName()), plugin);
+      Manifests.write(plugin, folder.resolve("manifests.jar"));
     }
   }
 }

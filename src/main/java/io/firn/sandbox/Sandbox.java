@@ -20,6 +20,10 @@ public final class Sandbox implements AutoCloseable {
 
   private static final Duration PATIENCE = Duration.ofSeconds(8);
 
+  /** After a kill, the broker must wait out its predecessor's lease. */
+  private static final Map<String, String> SHORT_LEASE =
+      Map.of("broker.session.timeout.ms", "3000", "broker.heartbeat.interval.ms", "500");
+
   private final Path folder;
   private final boolean throwAway;
   private final Closeable lock;
@@ -74,7 +78,10 @@ public final class Sandbox implements AutoCloseable {
     }
     Server broker =
         Broker.in(
-            folder.resolve("broker"), identity.brokerPort(), identity.controllerPort(), Map.of());
+            folder.resolve("broker"),
+            identity.brokerPort(),
+            identity.controllerPort(),
+            SHORT_LEASE);
     servers.add(0, broker.start());
     Server emulator =
         identity

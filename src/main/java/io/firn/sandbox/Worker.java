@@ -61,7 +61,7 @@ public final class Worker {
     all.put("listeners", url(port));
     all.put("rest.advertised.host.name", Ports.HOST);
     all.put("plugin.path", pluginPath.toString());
-    all.putIfAbsent("plugin.discovery", plugins.isEmpty() ? "service_load" : "hybrid_warn");
+    all.putIfAbsent("plugin.discovery", "service_load");
     String file = Server.write(folder.resolve("worker.properties"), all);
     String main = "org.apache.kafka.connect.cli.ConnectDistributed";
     return new Server(

@@ -50,7 +50,7 @@ public record ConnectWorker(Server server, ConnectApi api) implements AutoClosea
       return this;
     }
 
-    /** A jar or folder. If it has service manifests, plugin.discovery=service_load is quicker. */
+    /** A jar or folder, with or without service manifests. */
     public Builder plugin(Path path) {
       plugins.add(path);
       return this;
