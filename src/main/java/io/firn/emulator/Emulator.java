@@ -6,10 +6,16 @@ import io.firn.emulator.access.Securable;
 import io.firn.emulator.access.Securable.Grant;
 import io.firn.emulator.access.Securable.Kind;
 import io.firn.emulator.http.Server;
+import io.firn.emulator.jdbc.JdbcEndpoints;
+import io.firn.emulator.jdbc.Sessions;
+import io.firn.emulator.sql.AccountUsage;
+import io.firn.emulator.sql.Engine;
+import io.firn.emulator.sql.Session;
 import io.firn.emulator.store.Name;
 import io.firn.emulator.store.Store;
 import io.firn.emulator.streaming.Fault;
 import io.firn.emulator.streaming.Streaming;
+import io.firn.emulator.syntax.Tokens;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -18,6 +24,7 @@ import java.security.KeyFactory;
 import java.security.PublicKey;
 import java.security.spec.X509EncodedKeySpec;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.Base64;
 import java.util.List;
 import java.util.Map;
@@ -34,6 +41,8 @@ public final class Emulator implements AutoCloseable {
   private final Store store;
   private final Server server;
   private final Streaming streaming;
+  private final Engine engine;
+  private final Sessions sessions = new Sessions();
 
   private Emulator(Store store, Server server, Path dir, PublicKey key)
       throws IOException, SQLException {
@@ -44,6 +53,14 @@ public final class Emulator implements AutoCloseable {
       createAccount(key);
     }
     streaming = new Streaming(server, store, dir.resolve("stage"));
+    engine = new Engine(store);
+    streaming.functions().forEach(engine::define);
+    new JdbcEndpoints(
+            engine,
+            new Logins(access),
+            sessions,
+            token -> streaming.bearers().oauth(token).map(caller -> caller.user()))
+        .serve(server, dir);
     server.start();
   }
 
@@ -81,6 +98,16 @@ public final class Emulator implements AutoCloseable {
     return "http://127.0.0.1:" + port();
   }
 
+  public Sessions sessions() {
+    return sessions;
+  }
+
+  /** Runs a statement as ACCOUNTADMIN, in the usual schema. Throws SqlError if it is refused. */
+  public void admin(String sql) throws IOException {
+    Session session = engine.open(USER, Access.ADMIN, DATABASE, SCHEMA, WAREHOUSE);
+    engine.execute(session, new Tokens(sql), plan -> row -> {});
+  }
+
   public Streaming streaming() {
     return streaming;
   }
@@ -92,20 +119,22 @@ public final class Emulator implements AutoCloseable {
   private void createAccount(PublicKey key) throws SQLException, IOException {
     Grant toUser = new Grant("USAGE", Kind.USER, USER);
     List<Securable> objects =
-        List.of(
-            Securable.of(Kind.USER, Name.of(USER), Access.ADMIN)
-                .with(
-                    Map.of(
-                        "RSA_PUBLIC_KEY", Base64.getEncoder().encodeToString(key.getEncoded()),
-                        "DEFAULT_ROLE", ROLE,
-                        "DEFAULT_WAREHOUSE", WAREHOUSE)),
-            Securable.of(Kind.ROLE, Name.of(Access.ADMIN), Access.ADMIN).with(toUser, true),
-            Securable.of(Kind.ROLE, Name.of(ROLE), Access.ADMIN).with(toUser, true),
-            Securable.of(Kind.WAREHOUSE, Name.of(WAREHOUSE), ROLE),
-            Securable.of(Kind.DATABASE, Name.of(DATABASE), ROLE),
-            Securable.of(Kind.SCHEMA, Name.of(DATABASE, SCHEMA), ROLE));
+        new ArrayList<>(
+            List.of(
+                Securable.of(Kind.USER, Name.of(USER), Access.ADMIN)
+                    .with(
+                        Map.of(
+                            "RSA_PUBLIC_KEY", Base64.getEncoder().encodeToString(key.getEncoded()),
+                            "DEFAULT_ROLE", ROLE,
+                            "DEFAULT_WAREHOUSE", WAREHOUSE)),
+                Securable.of(Kind.ROLE, Name.of(Access.ADMIN), Access.ADMIN).with(toUser, true),
+                Securable.of(Kind.ROLE, Name.of(ROLE), Access.ADMIN).with(toUser, true),
+                Securable.of(Kind.WAREHOUSE, Name.of(WAREHOUSE), ROLE),
+                Securable.of(Kind.DATABASE, Name.of(DATABASE), ROLE),
+                Securable.of(Kind.SCHEMA, Name.of(DATABASE, SCHEMA), ROLE)));
     store.write(
         transaction -> {
+          objects.addAll(AccountUsage.create(transaction, ROLE));
           for (Securable object : objects) {
             transaction.put(object.key(), object);
           }

@@ -23,7 +23,8 @@ public record Securable(
     DATABASE(1),
     SCHEMA(2),
     TABLE(3),
-    VIEW(3);
+    VIEW(3),
+    PIPE(3);
 
     public final int depth;
 

@@ -25,6 +25,11 @@ public final class SqlError extends RuntimeException {
         kind + " '" + name + "' does not exist or not authorized.");
   }
 
+  /** What USE and SHOW say instead of {@link #missing}. */
+  public static SqlError unusable() {
+    return compilation(2043, "02000", "Object does not exist, or operation cannot be performed.");
+  }
+
   /** For what Snowflake may well accept. */
   public static SqlError unsupported(String what) {
     return new SqlError(2, "0A000", "The Firn emulator does not support " + what + ".");

@@ -1,0 +1,332 @@
+package io.firn.emulator.sql;
+
+import static java.util.stream.Collectors.joining;
+
+import io.firn.emulator.access.Securable.Kind;
+import io.firn.emulator.function.Term;
+import io.firn.emulator.sql.Plan.Heading;
+import io.firn.emulator.sql.Scope.Field;
+import io.firn.emulator.sql.Sources.From;
+import io.firn.emulator.store.Column;
+import io.firn.emulator.store.Name;
+import io.firn.emulator.store.SqlError;
+import io.firn.emulator.store.Table;
+import io.firn.emulator.store.Transaction;
+import io.firn.emulator.store.Type;
+import io.firn.emulator.syntax.Expr;
+import io.firn.emulator.syntax.ExpressionParser;
+import io.firn.emulator.syntax.QueryParser;
+import io.firn.emulator.syntax.Tokens;
+import io.firn.emulator.value.Casts;
+import java.math.BigDecimal;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** INSERT, UPDATE, DELETE, TRUNCATE and MERGE. Each method starts after the statement's verb. */
+final class Changes {
+  private final Context context;
+  private final Tokens in;
+  private final ExpressionParser parser;
+  private final Sources sources;
+
+  Changes(Context context, Tokens in) {
+    this.context = context;
+    this.in = in;
+    this.parser = new ExpressionParser(in);
+    this.sources = new Sources(context, Scope.empty());
+  }
+
+  Plan insert() {
+    in.refuse("OVERWRITE", "ALL", "FIRST");
+    in.expect("INTO");
+    Table table = target("INSERT");
+    List<Column> columns = listed(table);
+    Relation rows;
+    if (in.accept("VALUES")) {
+      rows =
+          sources.values(
+              in.batch(new QueryParser(in)::rows),
+              (index, terms) ->
+                  index < columns.size()
+                      ? terms.stream().map(term -> convert(term, columns.get(index))).toList()
+                      : terms);
+    } else {
+      rows = new Queries(context).compile(new QueryParser(in).query(), Scope.empty());
+    }
+    return counted(Plan.Kind.INSERT, insertion(table, columns, rows), "number of rows inserted");
+  }
+
+  /** DuckDB's INSERT of a query's rows into these columns. */
+  String insertion(Table table, List<Column> columns, Relation rows) {
+    String alias = context.alias();
+    return "INSERT INTO %s (%s) SELECT %s FROM %s"
+        .formatted(
+            table.storage(),
+            storage(table),
+            row(table, columns, rows.terms(alias)),
+            rows.as(alias));
+  }
+
+  Plan update() {
+    Table table = target("UPDATE");
+    From target = aliased(table);
+    in.expect("SET");
+    Map<Column, Expr> assignments = assignments(table);
+    From other = in.accept("FROM") ? sources.compile(new QueryParser(in).from(), List.of()) : null;
+    Expressions expressions = over(target, other);
+    String sql =
+        "UPDATE "
+            + target.sql()
+            + set(assignments, expressions)
+            + (other == null ? "" : " FROM " + other.sql())
+            + expressions.clause("WHERE", parser.after("WHERE"));
+    return counted(Plan.Kind.UPDATE, sql, "number of rows updated");
+  }
+
+  Plan delete() {
+    in.expect("FROM");
+    From target = aliased(target("DELETE"));
+    From other = in.accept("USING") ? sources.compile(new QueryParser(in).from(), List.of()) : null;
+    String sql =
+        "DELETE FROM "
+            + target.sql()
+            + (other == null ? "" : " USING " + other.sql())
+            + over(target, other).clause("WHERE", parser.after("WHERE"));
+    return counted(Plan.Kind.DELETE, sql, "number of rows deleted");
+  }
+
+  Plan truncate() {
+    in.accept("TABLE");
+    boolean optional = in.accept("IF EXISTS");
+    Name name = context.qualify(Kind.TABLE, in.name());
+    return Plan.ddl(
+        context.store,
+        transaction -> {
+          if (!optional || context.store.table(name).isPresent()) {
+            transaction.execute("DELETE FROM " + context.table(name, "TRUNCATE").storage());
+          }
+          return Plan.DONE;
+        });
+  }
+
+  Plan merge() {
+    in.expect("INTO");
+    Table table = target("SELECT");
+    From target = aliased(table);
+    in.expect("USING");
+    From source = sources.compile(new QueryParser(in).source(), List.of());
+    in.expect("ON");
+    Expressions both = over(target, source);
+    StringBuilder sql =
+        new StringBuilder(
+            "MERGE INTO "
+                + target.sql()
+                + " USING "
+                + source.sql()
+                + both.clause("ON", parser.expression()));
+    Set<String> verbs = new HashSet<>();
+    do {
+      in.expect("WHEN");
+      boolean matched = !in.accept("NOT");
+      in.expect("MATCHED");
+      Expressions expressions = matched ? both : over(source, null);
+      sql.append(matched ? " WHEN MATCHED" : " WHEN NOT MATCHED")
+          .append(expressions.clause("AND", parser.after("AND")));
+      in.expect("THEN");
+      String verb = !matched ? "INSERT" : in.sees("DELETE") ? "DELETE" : "UPDATE";
+      in.expect(verb);
+      context.table(table.name(), verb);
+      verbs.add(verb);
+      sql.append(" THEN ").append(verb).append(action(verb, table, expressions));
+    } while (in.sees("WHEN"));
+    List<String> counted = Stream.of("INSERT", "UPDATE", "DELETE").filter(verbs::contains).toList();
+    return new Plan(
+        Plan.Kind.MERGE,
+        counted.stream()
+            .map(
+                verb ->
+                    count(
+                        "number of rows "
+                            + verb.toLowerCase(Locale.ROOT).replaceFirst("e$", "")
+                            + "ed"))
+            .toList(),
+        rows ->
+            rows.add(
+                context.store.write(
+                    transaction -> runMerge(transaction, sql.toString(), counted))));
+  }
+
+  private String action(String verb, Table table, Expressions expressions) {
+    if (verb.equals("UPDATE")) {
+      in.expect("SET");
+      return set(assignments(table), expressions);
+    }
+    if (verb.equals("DELETE")) {
+      return "";
+    }
+    List<Column> columns = listed(table);
+    in.expect("VALUES");
+    List<Term> values =
+        in.parenthesized(parser::expression).stream().map(expressions::compile).toList();
+    return " (" + storage(table) + ") VALUES (" + row(table, columns, values) + ")";
+  }
+
+  private static Object[] runMerge(Transaction transaction, String sql, List<String> verbs)
+      throws SQLException {
+    long[] counts = new long[verbs.size()];
+    try (Statement statement = transaction.connection().createStatement();
+        ResultSet done = statement.executeQuery(sql + " RETURNING merge_action")) {
+      while (done.next()) {
+        counts[verbs.indexOf(done.getString(1))]++;
+      }
+    }
+    return Arrays.stream(counts).mapToObj(BigDecimal::valueOf).toArray();
+  }
+
+  private Table target(String privilege) {
+    context.useWarehouse();
+    return context.table(context.qualify(Kind.TABLE, in.name()), privilege);
+  }
+
+  private From aliased(Table table) {
+    String written = in.alias();
+    List<String> name = written == null ? table.name().parts() : List.of(written);
+    String alias = context.alias();
+    return new From(
+        table.storage() + " AS " + alias,
+        table.columns().stream()
+            .map(
+                c ->
+                    new Field(name, c.name(), new Term(alias + "." + c.storage(), c.type()), false))
+            .toList());
+  }
+
+  private Expressions over(From first, @Nullable From second) {
+    List<Field> fields = new ArrayList<>(first.fields());
+    fields.addAll(second == null ? List.of() : second.fields());
+    return new Expressions(context, new Scope(null, fields));
+  }
+
+  private List<Column> listed(Table table) {
+    if (!in.sees("(") || in.seesQuery()) {
+      return table.columns();
+    }
+    List<Column> columns = in.parenthesized(() -> column(table));
+    TableDefinitions.requireDistinct(columns.stream().map(Column::name).toList());
+    return columns;
+  }
+
+  private Column column(Table table) {
+    return TableDefinitions.column(table, new Name(in.name()).last());
+  }
+
+  private Map<Column, Expr> assignments(Table table) {
+    Map<Column, Expr> assignments = new LinkedHashMap<>();
+    do {
+      Column column = column(table);
+      in.expect("=");
+      assignments.put(column, parser.expression());
+    } while (in.accept(","));
+    return assignments;
+  }
+
+  private String set(Map<Column, Expr> assignments, Expressions expressions) {
+    return assignments.entrySet().stream()
+        .map(
+            a ->
+                a.getKey().storage()
+                    + " = "
+                    + assign(expressions.compile(a.getValue()), a.getKey()).sql())
+        .collect(joining(", ", " SET ", ""));
+  }
+
+  private static String storage(Table table) {
+    return table.columns().stream().map(Column::storage).collect(joining(", "));
+  }
+
+  /** A value for every column of the table, given those for some. */
+  private String row(Table table, List<Column> columns, List<Term> values) {
+    if (values.size() != columns.size()) {
+      throw SqlError.compilation(
+          2020,
+          "21S01",
+          "Insert value list does not match column list expecting %d but got %d"
+              .formatted(columns.size(), values.size()));
+    }
+    return Term.join(
+        ", ",
+        table.columns().stream()
+            .map(
+                column ->
+                    assign(
+                        columns.contains(column)
+                            ? values.get(columns.indexOf(column))
+                            : Term.constant(null, Type.NULL),
+                        column))
+            .toList());
+  }
+
+  private Term assign(Term value, Column column) {
+    Term converted = convert(value, column);
+    if (column.nullable()) {
+      return converted;
+    }
+    Term refusal =
+        context.terms.apply(
+            "NOT NULL",
+            column.type(),
+            List.of(),
+            none -> {
+              throw new SqlError(100072, "22000", "NULL result in a non-nullable column");
+            });
+    return new Term("coalesce(" + converted.sql() + ", " + refusal.sql() + ")", column.type());
+  }
+
+  /** Assignment allows fewer conversions than a cast does. */
+  private Term convert(Term value, Column column) {
+    Type from = value.type();
+    Type to = column.type();
+    boolean castOnly =
+        switch (from.kind()) {
+          case NULL, VARIANT -> false;
+          case OBJECT, ARRAY -> !to.semiStructured();
+          case BINARY -> !to.is(Type.Kind.BINARY);
+          case NUMBER -> to.timestamp() || to.semiStructured();
+          case BOOLEAN -> to.is(Type.Kind.NUMBER) || to.semiStructured();
+          default -> to.semiStructured();
+        };
+    if (castOnly || !Casts.possible(from, to)) {
+      throw SqlError.compilation(
+          2023,
+          "22000",
+          "Expression type does not match column data type, expecting %s but got %s for column %s"
+              .formatted(to, from, column.name()));
+    }
+    return context.terms.cast(value, to);
+  }
+
+  private Plan counted(Plan.Kind kind, String sql, String heading) {
+    return new Plan(
+        kind,
+        List.of(count(heading)),
+        rows -> {
+          long count = context.store.write(transaction -> transaction.execute(sql));
+          rows.add(new Object[] {BigDecimal.valueOf(count)});
+        });
+  }
+
+  private static Heading count(String name) {
+    return new Heading(name, Type.number(19, 0));
+  }
+}
