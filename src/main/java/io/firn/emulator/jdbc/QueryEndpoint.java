@@ -75,6 +75,7 @@ final class QueryEndpoint {
     }
     answer.put("queryId", UUID.randomUUID().toString());
     answer.put("queryResultFormat", "json");
+    answer.put("version", 1);
     answer.put("numberOfBinds", statement.bindCount());
     answer.put("arrayBindSupported", batches);
     return answer;

@@ -167,10 +167,9 @@ final class Sources {
           name.parts());
     }
     context.access.see(context.role, Kind.SCHEMA, name.parent());
-    context
-        .access
-        .visible(context.role, Kind.TABLE, name)
-        .orElseThrow(() -> SqlError.missing("Object", new Name(written)));
+    if (context.access.visible(context.role, Kind.TABLE, name).isEmpty()) {
+      throw SqlError.missing("Object", new Name(written));
+    }
     return of(Relation.of(context.table(name, "SELECT")), name.parts());
   }
 

@@ -36,7 +36,8 @@ public final class Store implements AutoCloseable {
     Properties settings = new Properties();
     settings.setProperty("autoinstall_known_extensions", "false");
     settings.setProperty("autoload_known_extensions", "false");
-    settings.setProperty("jdbc_stream_results", "true");
+    // A streamed result would hide the cause of an error that comes part way through it.
+    settings.setProperty("jdbc_stream_results", "false");
     // Past this DuckDB spills to disk, which leaves a laptop's memory to the broker and the worker.
     settings.setProperty("memory_limit", "2GB");
     root =

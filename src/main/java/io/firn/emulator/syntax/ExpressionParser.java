@@ -103,7 +103,8 @@ public final class ExpressionParser {
 
   Expr sum() {
     Expr left = product();
-    for (String operator; !(operator = in.acceptAny("+", "-", "||")).isEmpty(); ) {
+    while (in.sees("+") || in.sees("-") || in.sees("||")) {
+      String operator = in.next().text();
       boolean interval =
           !operator.equals("||") && in.peek(1).kind() == Kind.STRING && in.accept("INTERVAL");
       left = interval ? interval(left, operator) : Call.of(operator, left, product());
@@ -128,7 +129,8 @@ public final class ExpressionParser {
 
   private Expr product() {
     Expr left = signed();
-    for (String operator; !(operator = in.acceptAny("*", "/", "%")).isEmpty(); ) {
+    while (in.sees("*") || in.sees("/") || in.sees("%")) {
+      String operator = in.next().text();
       left = Call.of(operator, left, signed());
     }
     return left;

@@ -30,8 +30,8 @@ public final class QueryParser {
       with = in.list(this::named);
     }
     Body body = intersection();
-    for (String operator;
-        !(operator = in.acceptAny("UNION ALL", "UNION", "EXCEPT", "MINUS")).isEmpty(); ) {
+    while (in.sees("UNION") || in.sees("EXCEPT") || in.sees("MINUS")) {
+      String operator = in.acceptAny("UNION ALL", "UNION", "EXCEPT", "MINUS");
       body =
           new Query.Combined(operator.equals("MINUS") ? "EXCEPT" : operator, body, intersection());
     }
