@@ -88,7 +88,9 @@ final class Cursor {
 
   /** The offset that the caller must now seek to, or NONE. */
   long seek(long alerts) {
-    long target = unproven != NONE ? unproven : Math.min(next, Math.min(rows, alerts));
+    // Forward too, past what both have seen, but never to where the log is not known to reach.
+    long farthest = Math.max(next, highestSeen + 1);
+    long target = unproven != NONE ? unproven : Math.min(farthest, Math.min(rows, alerts));
     if (target == next) {
       return NONE;
     }

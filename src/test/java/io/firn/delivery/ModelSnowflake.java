@@ -166,7 +166,16 @@ final class ModelSnowflake implements Tables, Channels {
   }
 
   @Override
-  public Channel open(ChannelKey key, String token) {
+  public Channel open(ChannelKey asked, String token) {
+    // The renamed topic is no part of a channel's name.
+    ChannelKey key =
+        new ChannelKey(
+            asked.table(),
+            asked.topic(),
+            asked.partition(),
+            asked.generation(),
+            null,
+            asked.bookmark());
     network.run();
     Stored stored = channels.computeIfAbsent(key, k -> new Stored());
     if (token != null) {

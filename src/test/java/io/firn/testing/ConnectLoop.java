@@ -45,6 +45,9 @@ public final class ConnectLoop implements AutoCloseable {
 
   public int maxPollRecords = 500;
 
+  /** Set once the group has moved on without this member, whose commits it then refuses. */
+  public boolean fenced;
+
   private final Log log;
   private final SinkTask task;
   private final Map<String, String> config;
@@ -172,7 +175,7 @@ public final class ConnectLoop implements AutoCloseable {
             commit.put(partition, offset);
           }
         });
-    if (!commit.equals(baseline)) {
+    if (!commit.equals(baseline) && !fenced) {
       lastCommitted.putAll(commit);
       commit.forEach((partition, offset) -> log.group.put(partition, offset.offset()));
     }

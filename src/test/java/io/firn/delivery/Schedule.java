@@ -1,0 +1,255 @@
+package io.firn.delivery;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.firn.row.ColumnType;
+import io.firn.row.Failure;
+import io.firn.row.TableName;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Random;
+import java.util.function.Consumer;
+import org.apache.kafka.common.TopicPartition;
+
+/** One seeded run: two tasks and their zombies through random faults, then calm until all is in. */
+final class Schedule {
+  private static final int STEPS = 1200;
+
+  private final Random random;
+  private final World world;
+  private final Ledger ledger;
+  private final List<TopicPartition> partitions;
+  private final List<World.Task> members = new ArrayList<>();
+  private final List<World.Task> zombies = new ArrayList<>();
+
+  /** One step in this many is a fault, and one call in this many fails. */
+  private final int calm;
+
+  private final boolean groupExpires;
+  private boolean faulty = true;
+  private int fields;
+
+  Schedule(Scenario scenario, Random random) {
+    this.random = random;
+    world = new World(scenario, random);
+    ledger = new Ledger(world);
+    calm = 8 << random.nextInt(5);
+    groupExpires = random.nextInt(4) == 0;
+    world.log.create("one", 1 + random.nextInt(2)).create("two", random.nextInt(2));
+    partitions = List.copyOf(world.log.partitions());
+    List.of("T0", "T1", "T2").forEach(table -> world.createTable(table, true));
+    world.snowflake.revealsFencing = random.nextBoolean();
+    world.snowflake.onCommit = ledger::checkToken;
+    world.snowflake.network = this::network;
+    members.add(newTask());
+    members.add(newTask());
+    assignTheRest();
+  }
+
+  void run() {
+    for (int i = 0; i < STEPS; i++) {
+      if (random.nextInt(calm) == 0) {
+        fault();
+      } else {
+        step();
+      }
+      ledger.checkGroup();
+    }
+    faulty = false;
+    world.warehouseDown = false;
+    zombies.clear();
+    for (int i = 0; i < 1000 && !(ledger.allArrived() && noLag()); i++) {
+      List.copyOf(members).forEach(task -> guarded(task, World.Task::turn));
+      ledger.checkGroup();
+    }
+    // Whatever is still in flight would show as a repeat.
+    List.copyOf(members).forEach(task -> task.loop.close());
+    members.forEach(task -> task.workers.runAll());
+    world.snowflake.commitAll();
+    ledger.checkEnd();
+    assertThat(noLag()).as("no lag at %s", world.log.group).isTrue();
+  }
+
+  /** Windows keep the group's offset on a stored row where only that row leads to their mark. */
+  private boolean noLag() {
+    boolean windowed = world.scenario.rules == Scenario.Rules.WINDOWED;
+    List<String> stored = world.rowIds();
+    for (TopicPartition partition : partitions) {
+      long group = world.log.group.getOrDefault(partition, 0L);
+      var behind = world.log.records(partition).tailMap(group).keySet();
+      long rows =
+          behind.stream()
+              .filter(
+                  offset ->
+                      stored.contains(World.id(partition.topic(), partition.partition(), offset)))
+              .count();
+      boolean hasRows = stored.stream().anyMatch(id -> id.startsWith(partition + "@"));
+      if (windowed && (world.scenario.routed || !hasRows) ? rows > 1 : !behind.isEmpty()) {
+        return false;
+      }
+    }
+    return true;
+  }
+
+  private void step() {
+    World.Task task = !zombies.isEmpty() && random.nextInt(4) == 0 ? any(zombies) : any(members);
+    switch (random.nextInt(16)) {
+      case 0 -> produce();
+      case 1 -> world.now += random.nextInt(1500);
+      case 2 -> guarded(task, t -> t.loop.commit());
+      case 3, 4 -> serverCommits();
+      case 5 -> {
+        if (!task.reports.isEmpty()) {
+          task.reports.remove(random.nextInt(task.reports.size())).complete(null);
+        }
+      }
+      case 6, 7, 8, 9, 10 -> task.workers.step();
+      default -> {
+        task.loop.maxPollRecords = 1 + random.nextInt(12);
+        guarded(task, t -> t.loop.step());
+      }
+    }
+  }
+
+  private void produce() {
+    TopicPartition partition = any(partitions);
+    Map<String, Object> value = new HashMap<>();
+    value.put("n", (long) random.nextInt(10));
+    value.put("to", "T" + Math.max(0, random.nextInt(6) - 3));
+    switch (random.nextInt(24)) {
+      case 0 -> world.log.skip(partition, 1 + random.nextInt(4000));
+      case 1, 2 -> value.put("filtered", true);
+      case 3 -> value.put("n", "not a number");
+      case 4 -> value.put("refused", true);
+      case 5 -> value.put("f" + fields++, 1L);
+      case 6 -> value = null;
+      default -> {}
+    }
+    if (value == null) {
+      world.log.append(partition.topic(), partition.partition(), "k0", null);
+    } else {
+      world.produce(partition, "k" + random.nextInt(3), value);
+    }
+    ledger.produced(partition);
+  }
+
+  private void serverCommits() {
+    anyOpening(opening -> opening.commit(1 + random.nextInt(8)));
+  }
+
+  private void network() {
+    if (faulty && random.nextInt(4) == 0) {
+      serverCommits();
+    }
+    if (faulty && random.nextInt(calm * 4) == 0) {
+      throw Failure.tryLater("injected");
+    }
+  }
+
+  private void fault() {
+    World.Task task = any(members);
+    switch (random.nextInt(14)) {
+      case 0, 1 -> replace(task);
+      case 2 -> {
+        task.loop.close();
+        replace(task);
+        // What it had queued may still run.
+        task.workers.step();
+      }
+      case 3 -> {
+        task.loop.fenced = true;
+        zombies.add(task);
+        replace(task);
+      }
+      case 4 -> {
+        if (!zombies.isEmpty()) {
+          World.Task zombie = zombies.remove(0);
+          zombie.loop.lose(zombie.loop.assignment());
+          zombie.workers.runAll();
+        }
+      }
+      case 5 -> {
+        members.forEach(member -> member.loop.revoke(member.loop.assignment()));
+        assignTheRest();
+      }
+      case 6 -> {
+        task.loop.revoke(
+            task.loop.assignment().stream().filter(p -> random.nextBoolean()).toList());
+        assignTheRest();
+      }
+      case 7 -> anyOpening(opening -> opening.stuck = true);
+      case 8 ->
+          world.snowflake.channels.values().stream()
+              .filter(c -> random.nextBoolean())
+              .forEach(c -> c.current = null);
+      case 9 ->
+          world.snowflake.addColumns(
+              new TableName(null, "T" + random.nextInt(3)),
+              List.of(World.column("OUTSIDE" + fields++, ColumnType.Kind.NUMBER, 38)));
+      case 10, 11 -> world.warehouseDown = !world.warehouseDown;
+      case 12 -> {
+        if (groupExpires) {
+          task.loop.assignment().forEach(world.log.group::remove);
+          replace(task);
+        }
+      }
+      default -> {
+        if (!task.reports.isEmpty()) {
+          task.reports.remove(0).completeExceptionally(new IllegalStateException("injected"));
+        }
+      }
+    }
+  }
+
+  /** A task may fail for the two reasons that this schedule gives it, and is then restarted. */
+  private void guarded(World.Task task, Consumer<World.Task> action) {
+    try {
+      action.accept(task);
+    } catch (Failure e) {
+      if (!e.getMessage().matches("The dead-letter queue refused.*|Another writer has taken.*")) {
+        throw e;
+      }
+      task.loop.close();
+      if (!zombies.remove(task)) {
+        replace(task);
+      }
+    }
+  }
+
+  private void replace(World.Task task) {
+    members.set(members.indexOf(task), newTask());
+    assignTheRest();
+  }
+
+  private World.Task newTask() {
+    World.Task task = world.new Task(List.of());
+    task.workers.impatient = true;
+    return task;
+  }
+
+  private void assignTheRest() {
+    for (TopicPartition partition : partitions) {
+      if (members.stream().noneMatch(member -> member.loop.assignment().contains(partition))) {
+        any(members).loop.assign(List.of(partition));
+      }
+    }
+  }
+
+  private void anyOpening(Consumer<ModelSnowflake.Opening> action) {
+    List<ModelSnowflake.Opening> openings =
+        world.snowflake.channels.values().stream()
+            .map(stored -> stored.current)
+            .filter(Objects::nonNull)
+            .toList();
+    if (!openings.isEmpty()) {
+      action.accept(any(openings));
+    }
+  }
+
+  private <T> T any(List<T> choices) {
+    return choices.get(random.nextInt(choices.size()));
+  }
+}
