@@ -87,7 +87,8 @@ final class Schedule {
                       stored.contains(World.id(partition.topic(), partition.partition(), offset)))
               .count();
       boolean hasRows = stored.stream().anyMatch(id -> id.startsWith(partition + "@"));
-      if (windowed && (world.scenario.routed || !hasRows) ? rows > 1 : !behind.isEmpty()) {
+      boolean anchored = windowed && (world.scenario.routed || !hasRows);
+      if (anchored ? rows > 1 : !behind.isEmpty()) {
         return false;
       }
     }
