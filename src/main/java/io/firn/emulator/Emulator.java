@@ -52,9 +52,8 @@ public final class Emulator implements AutoCloseable {
     if (access.find(Kind.USER, Name.of(USER)).isEmpty()) {
       createAccount(key);
     }
-    streaming = new Streaming(server, store, dir.resolve("stage"));
     engine = new Engine(store);
-    streaming.functions().forEach(engine::define);
+    streaming = new Streaming(server, store, engine, sessions, dir.resolve("stage"));
     new JdbcEndpoints(
             engine,
             new Logins(access),

@@ -42,7 +42,7 @@ final class AccountFaults {
   }
 
   void suspendWarehouses(Fault fault) throws SQLException, IOException {
-    Map<String, String> off = Map.of("STATE", "SUSPENDED", "AUTO_RESUME", "FALSE");
+    Map<String, String> off = Map.of("STATE", "", "AUTO_RESUME", "FALSE");
     change(Kind.WAREHOUSE, fault, warehouse -> warehouse.with(off));
   }
 

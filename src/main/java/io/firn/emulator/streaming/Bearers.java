@@ -61,7 +61,7 @@ public final class Bearers {
   }
 
   /** Ends the life of every token issued so far. */
-  public void expire() {
+  void expire() {
     issued.clear();
   }
 

@@ -1,6 +1,9 @@
 package io.firn.emulator.streaming;
 
+import io.firn.emulator.store.Name;
 import io.firn.emulator.store.Table;
+import java.time.Instant;
+import java.time.ZoneOffset;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -10,7 +13,7 @@ import org.jspecify.annotations.Nullable;
  * @param clientSequencer raised by each open
  * @param rowSequencer the batches committed since that open
  */
-public record ChannelState(
+record ChannelState(
     String storage,
     boolean piped,
     String name,
@@ -21,8 +24,12 @@ public record ChannelState(
     long rowsInserted,
     Skips skips) {
 
+  static final String LISTING =
+      "created_on, name, database_name, schema_name, table_name, client_sequencer, row_sequencer,"
+          + " offset_token, parent_name, parent_domain";
+
   /** How many rows the high-performance service has ever skipped, and about the last of them. */
-  public record Skips(
+  record Skips(
       long count, @Nullable String message, @Nullable String token, @Nullable Long millis) {}
 
   static ChannelState created(Table table, ChannelId id) {
@@ -38,6 +45,22 @@ public record ChannelState(
 
   String key() {
     return key(storage, piped, name);
+  }
+
+  /** Its row in SHOW CHANNELS. */
+  @Nullable Object[] listing(Name table) {
+    return new @Nullable Object[] {
+      Instant.ofEpochMilli(createdMillis).atOffset(ZoneOffset.UTC),
+      name,
+      table.parts().get(0),
+      table.parts().get(1),
+      table.last(),
+      Long.toString(clientSequencer),
+      Long.toString(rowSequencer),
+      token,
+      piped ? table.last() + ChannelId.PIPE_SUFFIX : table.last(),
+      piped ? "PIPE" : "TABLE"
+    };
   }
 
   ChannelState reopened(@Nullable String newToken) {

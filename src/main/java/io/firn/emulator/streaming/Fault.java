@@ -12,11 +12,13 @@ import java.net.http.HttpResponse;
  * to an emulator in another process. {@link #HEAL} ends every fault that lasts.
  *
  * @param call the requests that it strikes, for the kinds that strike requests
- * @param match text that such a request's path or body, or a channel's name, must contain; any case
+ * @param match words that such a request's path or body, or a channel's name, must contain; any case
  * @param times how many requests, or rows, it strikes
  */
 public record Fault(Kind kind, Call call, String match, int status, int times) {
   public static final String PATH = "/emulator/faults";
+
+  private static final HttpClient HTTP = HttpClient.newHttpClient();
 
   /** What goes wrong. */
   public enum Kind {
@@ -82,18 +84,24 @@ public record Fault(Kind kind, Call call, String match, int status, int times) {
     return new Fault(kind, call, match, status, count);
   }
 
-  /** Injects this into the emulator at a URL, and returns how many strikes it has made so far. */
-  public long send(String url) throws IOException, InterruptedException {
-    HttpRequest request =
-        HttpRequest.newBuilder(URI.create(url + PATH))
-            .header("Content-Type", "application/json")
-            .POST(HttpRequest.BodyPublishers.ofString(Json.MAPPER.writeValueAsString(this)))
-            .build();
-    HttpResponse<String> response =
-        HttpClient.newHttpClient().send(request, HttpResponse.BodyHandlers.ofString());
+  /** Injects this into the emulator at a URL. */
+  public void send(String url) throws IOException, InterruptedException {
+    String json = Json.MAPPER.writeValueAsString(this);
+    call(url, HttpRequest.newBuilder().POST(HttpRequest.BodyPublishers.ofString(json)));
+  }
+
+  /** {@link Faults#strikes} of the emulator at a URL. */
+  public static long strikes(String url) throws IOException, InterruptedException {
+    return Json.MAPPER.readTree(call(url, HttpRequest.newBuilder())).path("strikes").asLong();
+  }
+
+  private static String call(String url, HttpRequest.Builder request)
+      throws IOException, InterruptedException {
+    request.uri(URI.create(url + PATH)).header("Content-Type", "application/json");
+    HttpResponse<String> response = HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
     if (response.statusCode() != 200) {
-      throw new IOException("The emulator refused " + this + ": " + response.body());
+      throw new IOException("The emulator refused the fault: " + response.body());
     }
-    return Json.MAPPER.readTree(response.body()).path("strikes").asLong();
+    return response.body();
   }
 }

@@ -71,8 +71,11 @@ public final class Faults {
     }
   }
 
-  /** Takes a fault as JSON, in which only the kind is required. */
+  /** Takes a fault as JSON, in which only the kind is required. GET tells the strikes. */
   Response control(Request request) throws SQLException, IOException {
+    if (request.method().equals("GET")) {
+      return Response.json(200, Map.of("strikes", strikes()));
+    }
     // A web page can post to loopback too, but not with this type.
     if (!request.header("Content-Type").startsWith("application/json")) {
       return Response.text(415, "POST a fault as application/json.");
@@ -90,6 +93,6 @@ public final class Faults {
     } catch (JsonMappingException e) {
       return Response.text(400, e.getOriginalMessage());
     }
-    return Response.json(200, Map.of("strikes", strikes()));
+    return Response.json(200, fault);
   }
 }

@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -78,13 +79,18 @@ final class Ledger {
     return List.copyOf(writers.values());
   }
 
+  List<@Nullable Object[]> listing(Table table) {
+    return states(table).map(state -> state.listing(table.name())).toList();
+  }
+
+  private Stream<ChannelState> states(Table table) {
+    return store.all(ChannelState.class).stream()
+        .filter(state -> state.storage().equals(table.storage()));
+  }
+
   private ChannelState create(Table table, ChannelId id) {
     int limit = id.piped() ? CHANNELS_PER_PIPE : CHANNELS_PER_TABLE;
-    long others =
-        store.all(ChannelState.class).stream()
-            .filter(other -> other.storage().equals(table.storage()) && other.piped() == id.piped())
-            .count();
-    if (others >= limit) {
+    if (states(table).filter(other -> other.piped() == id.piped()).count() >= limit) {
       throw new Refusal(
           400,
           Code.ERR_CHANNEL_LIMIT_EXCEEDED_FOR_TABLE,

@@ -9,6 +9,7 @@ import io.firn.emulator.streaming.Fault.Call;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -80,7 +81,8 @@ final class RequestFaults implements Server.Interceptor {
   }
 
   static boolean contains(String text, Fault fault) {
-    return text.toUpperCase(Locale.ROOT).contains(fault.match().toUpperCase(Locale.ROOT));
+    String[] words = fault.match().toUpperCase(Locale.ROOT).split(" ", -1);
+    return Arrays.stream(words).allMatch(text.toUpperCase(Locale.ROOT)::contains);
   }
 
   private static Call call(Request request) {

@@ -4,7 +4,8 @@ import io.firn.emulator.access.Access;
 import io.firn.emulator.access.Logins;
 import io.firn.emulator.http.Response;
 import io.firn.emulator.http.Server;
-import io.firn.emulator.sql.SystemFunction;
+import io.firn.emulator.jdbc.Sessions;
+import io.firn.emulator.sql.Engine;
 import io.firn.emulator.store.Store;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -16,16 +17,17 @@ public final class Streaming implements AutoCloseable {
   private final Bearers bearers;
   private final Committer committer;
   private final Faults faults;
-  private final TokenFunctions functions;
   private final AtomicLong overLimit = new AtomicLong();
 
-  public Streaming(Server server, Store store, Path stage) throws IOException {
+  public Streaming(Server server, Store store, Engine engine, Sessions sessions, Path stage) throws IOException {
     Access access = new Access(store);
     Ledger ledger = new Ledger(store);
     bearers = new Bearers(new Logins(access));
     committer = new Committer(store);
-    faults = new Faults(ledger, committer, new AccountFaults(store), bearers::expire);
-    functions = new TokenFunctions(access, ledger);
+    Runnable expireLogins = () -> { bearers.expire(); sessions.forget(); };
+    faults = new Faults(ledger, committer, new AccountFaults(store), expireLogins);
+    new TokenFunctions(access, ledger).byName().forEach(engine::define);
+    engine.defineShow("CHANNELS", new Engine.Listing(ChannelState.LISTING, ledger::listing));
     HighPerformance rest =
         new HighPerformance(store, access, bearers, ledger, committer, overLimit, faults.toSkip);
     server.route(
@@ -50,9 +52,6 @@ public final class Streaming implements AutoCloseable {
     return faults;
   }
 
-  public Map<String, SystemFunction> functions() {
-    return functions.byName();
-  }
 
   /** How many appends the high-performance service has refused for their size or rate. */
   public long appendsOverLimit() {
