@@ -12,7 +12,8 @@ import java.net.http.HttpResponse;
  * to an emulator in another process. {@link #HEAL} ends every fault that lasts.
  *
  * @param call the requests that it strikes, for the kinds that strike requests
- * @param match words that such a request's path or body, or a channel's name, must contain; any case
+ * @param match words that such a request's path or body, or a channel's name, must contain; any
+ *     case
  * @param times how many requests, or rows, it strikes
  */
 public record Fault(Kind kind, Call call, String match, int status, int times) {
@@ -98,7 +99,8 @@ public record Fault(Kind kind, Call call, String match, int status, int times) {
   private static String call(String url, HttpRequest.Builder request)
       throws IOException, InterruptedException {
     request.uri(URI.create(url + PATH)).header("Content-Type", "application/json");
-    HttpResponse<String> response = HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
+    HttpResponse<String> response =
+        HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
     if (response.statusCode() != 200) {
       throw new IOException("The emulator refused the fault: " + response.body());
     }

@@ -19,12 +19,17 @@ public final class Streaming implements AutoCloseable {
   private final Faults faults;
   private final AtomicLong overLimit = new AtomicLong();
 
-  public Streaming(Server server, Store store, Engine engine, Sessions sessions, Path stage) throws IOException {
+  public Streaming(Server server, Store store, Engine engine, Sessions sessions, Path stage)
+      throws IOException {
     Access access = new Access(store);
     Ledger ledger = new Ledger(store);
     bearers = new Bearers(new Logins(access));
     committer = new Committer(store);
-    Runnable expireLogins = () -> { bearers.expire(); sessions.forget(); };
+    Runnable expireLogins =
+        () -> {
+          bearers.expire();
+          sessions.forget();
+        };
     faults = new Faults(ledger, committer, new AccountFaults(store), expireLogins);
     new TokenFunctions(access, ledger).byName().forEach(engine::define);
     engine.defineShow("CHANNELS", new Engine.Listing(ChannelState.LISTING, ledger::listing));
@@ -51,7 +56,6 @@ public final class Streaming implements AutoCloseable {
   public Faults faults() {
     return faults;
   }
-
 
   /** How many appends the high-performance service has refused for their size or rate. */
   public long appendsOverLimit() {

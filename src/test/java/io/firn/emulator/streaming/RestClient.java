@@ -70,7 +70,12 @@ final class RestClient {
             .formatted(pipe, continuation, token);
     return continued(
         call(
-            "POST", path, body, "Content-Type", "application/x-ndjson", "Content-Encoding",
+            "POST",
+            path,
+            body,
+            "Content-Type",
+            "application/x-ndjson",
+            "Content-Encoding",
             encoding));
   }
 
@@ -100,7 +105,8 @@ final class RestClient {
     for (int i = 0; i < headers.length; i += 2) {
       request.setHeader(headers[i], headers[i + 1]);
     }
-    HttpResponse<String> response = HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
+    HttpResponse<String> response =
+        HTTP.send(request.build(), HttpResponse.BodyHandlers.ofString());
     return new Answer(response.statusCode(), response.body());
   }
 }
