@@ -35,6 +35,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       SandboxCommand.class,
       ProduceCommand.class,
       SqlCommand.class,
+      CheckCommand.class,
     })
 public final class Firn {
   private static final String LOG_LEVEL = "org.slf4j.simpleLogger.defaultLogLevel";

@@ -4,7 +4,6 @@ import io.firn.alert.AlertSettings;
 import io.firn.delivery.DeliverySettings;
 import io.firn.row.RowSettings;
 import io.firn.snowflake.SnowflakeSettings;
-import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -12,6 +11,7 @@ import java.util.stream.Collectors;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
+import org.jspecify.annotations.Nullable;
 
 /** A connector's settings, checked and parsed. Nothing here does I/O or logs a value. */
 public final class FirnSinkConfig extends AbstractConfig {
@@ -56,10 +56,12 @@ public final class FirnSinkConfig extends AbstractConfig {
 
   /** The topics as listed, or none if the connector subscribes by {@code topics.regex}. */
   public List<String> topics() {
-    return Arrays.stream(original("topics", "").split(",", -1))
-        .map(String::strip)
-        .filter(topic -> !topic.isEmpty())
-        .toList();
+    return Validation.topics(originalsStrings());
+  }
+
+  /** The topic's name after the transforms, or null if that may depend on the record. */
+  public @Nullable String renamed(String topic) {
+    return new TransformRouting(originalsStrings()).foresee(topic);
   }
 
   /** {@code v3} or {@code v4}. */

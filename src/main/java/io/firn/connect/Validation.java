@@ -1,12 +1,18 @@
 package io.firn.connect;
 
 import io.firn.alert.AlertSettings;
+import io.firn.row.Failure;
+import io.firn.row.RowSettings;
 import io.firn.row.Spelling;
+import io.firn.snowflake.SnowflakeSettings;
+import java.util.Arrays;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Matcher;
+import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigTransformer;
 
 /** Finds the settings that are wrong, and those that do nothing. */
@@ -33,7 +39,44 @@ final class Validation {
                     .formatted(reference.group(1)));
           }
         });
-    return problems;
+    return problems.isEmpty() ? routingProblems(complete) : problems;
+  }
+
+  /** Each listed topic must have a table that Snowflake can name, and that is not the alerts'. */
+  private static Map<String, String> routingProblems(Map<String, String> settings) {
+    AbstractConfig config = new AbstractConfig(FirnSinkConfig.definition(), settings, false);
+    RowSettings rows = new RowSettings(config);
+    AlertSettings alerts = new AlertSettings(config);
+    SnowflakeSettings snowflake = new SnowflakeSettings(config);
+    try {
+      TransformRouting routing = new TransformRouting(settings);
+      for (String topic : topics(settings)) {
+        String renamed = routing.foresee(topic);
+        if (renamed == null) {
+          continue;
+        }
+        String table = snowflake.qualified(rows.tableFor(renamed));
+        if (alerts.hasRules() && table.equals(snowflake.qualified(alerts.table()))) {
+          return Map.of(
+              AlertSettings.TABLE,
+              "Topic %s goes to this table too. Name another here, or for the topic in %s."
+                  .formatted(topic, RowSettings.TOPIC_MAP));
+        }
+      }
+      return Map.of();
+    } catch (Failure e) {
+      return Map.of(RowSettings.TOPIC_MAP, String.valueOf(e.getMessage()));
+    } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
+      return Map.of(
+          "transforms", "A RegexRouter's regex or replacement is wrong: " + e.getMessage());
+    }
+  }
+
+  static List<String> topics(Map<String, String> settings) {
+    return Arrays.stream(settings.getOrDefault("topics", "").split(",", -1))
+        .map(String::strip)
+        .filter(topic -> !topic.isEmpty())
+        .toList();
   }
 
   /** An unknown {@code snowflake.} key is no error: a later release of theirs may have it. */
