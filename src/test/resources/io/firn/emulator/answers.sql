@@ -33,6 +33,8 @@ select object_construct('b', 1.50, 'a', 'x', 'c', null), object_construct_keep_n
 = {"a":"x","b":1.5}, {"c":null}, 2, ["k"]
 select object_delete({'a': 1, 'b': 2}, 'a'), object_pick({'a': 1, 'b': 2}, 'a'), array_contains('b'::variant, split('a,b', ',')), to_json('x'::variant)
 = {"b":2}, {"a":1}, true, "x"
+select object_insert({'a': 1}, 'b', 2), object_insert({'a': 1}, 'a', null, true), as_object(1::variant), as_array([1])
+= {"a":1,"b":2}, {}, NULL, [1]
 select parse_json('{"a":1,"a":2}')
 ! duplicate object attribute
 select parse_json(column1) v from values ('10'), ('9'), ('-10'), ('-9.5'), ('-9'), ('0'), ('0.05') order by v
@@ -179,6 +181,16 @@ merge into t using (select * from values (1, 'x'), (1, 'y')) s on id = column1 w
 truncate table t
 select count(*) from t
 = 0
+
+# NOT NULL and DEFAULT
+create table t (a text not null, b text not null, c number(3,1) default -1.5 not null, d text default 'x')
+merge into t using (select * from values ('a', 'b')) s on a = column1 when not matched then insert (a, b) values (column1, column2)
+= 1
+insert into t (a, b, d) values ('c', 'd', null)
+select * from t order by a
+= a, b, -1.5, x / c, d, -1.5, NULL
+merge into t using (select * from values ('e', null)) s on a = column1 when not matched then insert (a, b) values (column1, column2)
+! NULL result in a non-nullable column
 
 # altering tables
 create table t (a number(5,2) not null comment 'it''s', s varchar(5))

@@ -58,6 +58,13 @@ final class VariantFunctions {
               v ->
                   Variants.array(
                       Variants.fields((String) v[0]).keySet().stream().map(Json::string).toList()));
+      case "AS_OBJECT", "AS_ARRAY" ->
+          f.typed(
+              f.name().equals("AS_ARRAY") ? Type.ARRAY : Type.OBJECT,
+              1,
+              VARIANT,
+              v -> f.name().endsWith(Variants.typeOf((String) v[0])) ? v[0] : null);
+      case "OBJECT_INSERT" -> insert(f.takes(3, 4));
       case "OBJECT_DELETE", "OBJECT_PICK" -> filter(f);
       case "ARRAY_CONSTRUCT" ->
           f.terms()
@@ -138,12 +145,40 @@ final class VariantFunctions {
                           ? Variants.NULL
                           : Casts.variant(v[i + 1], pairs.get(i + 1).type(), f.terms().zone);
                   if (fields.put((String) v[i], value) != null) {
-                    throw new SqlError(100103, "22000", "Duplicate field key '" + v[i] + "'");
+                    throw duplicate(v[i]);
                   }
                 }
               }
               return Json.object(fields);
             });
+  }
+
+  private static Term insert(Invocation f) {
+    boolean update = f.size() == 4 && f.constant(3, Type.BOOLEAN).equals(true);
+    List<Term> operands =
+        List.of(f.terms().cast(f.json(0), Type.OBJECT), f.text(1), f.as(2, Type.VARIANT));
+    return f.terms()
+        .applyToNulls(
+            f.name() + update,
+            Type.OBJECT,
+            operands,
+            v -> {
+              if (v[0] == null || v[1] == null) {
+                return v[0];
+              }
+              SortedMap<String, String> fields = Variants.fields((String) v[0]);
+              if (fields.remove((String) v[1]) != null && !update) {
+                throw duplicate(v[1]);
+              }
+              if (v[2] != null) {
+                fields.put((String) v[1], (String) v[2]);
+              }
+              return Json.object(fields);
+            });
+  }
+
+  private static SqlError duplicate(Object key) {
+    return new SqlError(100103, "22000", "Duplicate field key '" + key + "'");
   }
 
   private static Term filter(Invocation f) {

@@ -272,7 +272,7 @@ final class Changes {
                     assign(
                         columns.contains(column)
                             ? values.get(columns.indexOf(column))
-                            : Term.constant(null, Type.NULL),
+                            : Term.constant(column.defaultValue(), column.type()),
                         column))
             .toList());
   }
@@ -282,15 +282,16 @@ final class Changes {
     if (column.nullable()) {
       return converted;
     }
-    Term refusal =
-        context.terms.apply(
-            "NOT NULL",
-            column.type(),
-            List.of(),
-            none -> {
-              throw new SqlError(100072, "22000", "NULL result in a non-nullable column");
-            });
-    return new Term("coalesce(" + converted.sql() + ", " + refusal.sql() + ")", column.type());
+    return context.terms.applyToNulls(
+        "NOT NULL",
+        column.type(),
+        List.of(converted),
+        values -> {
+          if (values[0] == null) {
+            throw new SqlError(100072, "22000", "NULL result in a non-nullable column");
+          }
+          return values[0];
+        });
   }
 
   /** Assignment allows fewer conversions than a cast does. */

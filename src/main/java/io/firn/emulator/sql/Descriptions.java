@@ -56,7 +56,7 @@ final class Descriptions {
             column.type().toString(),
             "COLUMN",
             column.nullable() ? "Y" : "N",
-            null,
+            column.defaultText(),
             keys.getOrDefault("PRIMARY KEY " + column.name(), "N"),
             keys.getOrDefault("UNIQUE " + column.name(), "N"),
             null,

@@ -69,7 +69,7 @@ final class InformationSchema {
         table,
         column.name(),
         BigDecimal.valueOf(column.ordinal()),
-        null,
+        column.defaultText(),
         column.nullable() ? "YES" : "NO",
         type.is(Type.Kind.VARCHAR) ? "TEXT" : type.kind().name(),
         type.is(Type.Kind.VARCHAR) ? size : null,

@@ -146,8 +146,9 @@ final class Listings {
       case "schema_name" -> object.name().parts().get(1);
       case "kind" -> object.kind().name();
       case "owner" -> object.owner();
-      case "enable_schema_evolution", "error_logging" ->
-          has(context, object, Table.Flag.valueOf(column.toUpperCase(Locale.ROOT))) ? "Y" : "N";
+      case "enable_schema_evolution" ->
+          has(context, object, Table.Flag.ENABLE_SCHEMA_EVOLUTION) ? "Y" : "N";
+      case "error_logging" -> has(context, object, Table.Flag.ERROR_LOGGING) ? "ON" : "OFF";
       case "is_iceberg" -> "N";
       case "is_current" ->
           object

@@ -68,7 +68,8 @@ final class TableAlterations {
             Column old = TableDefinitions.column(table, from);
             requireAbsent(table, to);
             return table.withColumn(
-                new Column(old.ordinal(), to, old.type(), old.nullable(), old.comment()));
+                new Column(
+                    old.ordinal(), to, old.type(), old.nullable(), old.comment(), old.fallback()));
           });
     }
     properties.putAll(Catalog.setOrUnset(in, Kind.TABLE));
@@ -80,8 +81,8 @@ final class TableAlterations {
     boolean optional = in.accept("IF NOT EXISTS");
     TableDefinitions definitions = new TableDefinitions(context, in);
     Column column = definitions.definition();
-    if (!definitions.keys.isEmpty()) {
-      throw SqlError.unsupported("keys in ADD COLUMN");
+    if (!definitions.keys.isEmpty() || column.fallback() != null) {
+      throw SqlError.unsupported("keys and defaults in ADD COLUMN");
     }
     return table -> {
       if (optional && table.column(column.name()).isPresent()) {
@@ -132,7 +133,8 @@ final class TableAlterations {
               name,
               type == null ? old.type() : type,
               nullable,
-              action.endsWith("COMMENT") ? comment : old.comment()));
+              action.endsWith("COMMENT") ? comment : old.comment(),
+              old.fallback()));
     };
   }
 

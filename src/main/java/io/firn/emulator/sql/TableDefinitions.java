@@ -1,11 +1,13 @@
 package io.firn.emulator.sql;
 
 import io.firn.emulator.access.Securable.Kind;
+import io.firn.emulator.function.Term;
 import io.firn.emulator.store.Column;
 import io.firn.emulator.store.Name;
 import io.firn.emulator.store.SqlError;
 import io.firn.emulator.store.Table;
 import io.firn.emulator.store.Type;
+import io.firn.emulator.syntax.Expr;
 import io.firn.emulator.syntax.ExpressionParser;
 import io.firn.emulator.syntax.QueryParser;
 import io.firn.emulator.syntax.Tokens;
@@ -17,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
+import org.jspecify.annotations.Nullable;
 
 /** CREATE TABLE, and the parts of it that ALTER TABLE shares. */
 final class TableDefinitions {
@@ -84,7 +87,12 @@ final class TableDefinitions {
       boolean nullable = column.nullable() && !keys.containsKey("PRIMARY KEY " + column.name());
       numbered.add(
           new Column(
-              numbered.size() + 1, column.name(), column.type(), nullable, column.comment()));
+              numbered.size() + 1,
+              column.name(),
+              column.type(),
+              nullable,
+              column.comment(),
+              column.fallback()));
     }
     String storage = "t" + UUID.randomUUID().toString().replace("-", "");
     Table table = withFlags(new Table(name, storage, 1, numbered, Set.of()), properties);
@@ -124,18 +132,37 @@ final class TableDefinitions {
     Type type = TypeParser.read(in);
     boolean nullable = true;
     String comment = null;
+    Column.Default fallback = null;
     while (true) {
-      in.refuse("DEFAULT", "AUTOINCREMENT", "IDENTITY", "COLLATE", "REFERENCES", "AS");
-      String option = in.acceptAny("NOT NULL", "NULL", "COMMENT", "PRIMARY KEY", "UNIQUE");
+      in.refuse("AUTOINCREMENT", "IDENTITY", "COLLATE", "REFERENCES", "AS");
+      String option =
+          in.acceptAny("NOT NULL", "NULL", "COMMENT", "DEFAULT", "PRIMARY KEY", "UNIQUE");
       switch (option) {
         case "NOT NULL", "NULL" -> nullable = option.equals("NULL");
+        case "DEFAULT" -> fallback = fallback(type);
         case "COMMENT" -> comment = in.string();
         case "PRIMARY KEY", "UNIQUE" -> keys.put(option + " " + name, "Y");
         default -> {
-          return new Column(0, name, type, nullable, comment);
+          return new Column(0, name, type, nullable, comment, fallback);
         }
       }
     }
+  }
+
+  private Column.@Nullable Default fallback(Type type) {
+    int start = in.position();
+    Expr written = new ExpressionParser(in).sum();
+    Expr unsigned =
+        written instanceof Expr.Call call && call.name().equals("NEGATE")
+            ? call.arguments().get(0)
+            : written;
+    Term value = context.terms.cast(new Expressions(context, Scope.empty()).compile(written), type);
+    if (!(unsigned instanceof Expr.Literal) || !value.constant()) {
+      throw SqlError.unsupported("a DEFAULT other than a literal that fits its column");
+    }
+    return value.value() == null
+        ? null
+        : new Column.Default(in.textFrom(start), type.encode(value.value()).toString());
   }
 
   private boolean constraint() {

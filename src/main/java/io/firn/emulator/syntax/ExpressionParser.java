@@ -101,7 +101,8 @@ public final class ExpressionParser {
     return not ? Call.of("NOT", operand) : operand;
   }
 
-  Expr sum() {
+  /** An expression with no comparison in it, for where IN or NOT would end one. */
+  public Expr sum() {
     Expr left = product();
     while (in.sees("+") || in.sees("-") || in.sees("||")) {
       String operator = in.next().text();
