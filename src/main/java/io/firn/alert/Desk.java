@@ -1,9 +1,11 @@
 package io.firn.alert;
 
+import io.firn.row.Failure;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;
 import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What the task thread and the background jobs share. Its monitor guards every queue, and is never
@@ -20,6 +22,7 @@ final class Desk {
   private final Executor jobs;
   private final LongSupplier clock;
   private Runnable afterEachJob = () -> {};
+  private volatile @Nullable Failure fatal;
 
   Desk(Executor jobs, LongSupplier clock) {
     this.jobs = jobs;
@@ -38,13 +41,24 @@ final class Desk {
   void start(Supplier<Runnable> io) {
     jobs.execute(
         () -> {
-          Runnable outcome = io.get();
-          synchronized (this) {
-            outcome.run();
-            afterEachJob.run();
-            notifyAll();
+          try {
+            Runnable outcome = io.get();
+            synchronized (this) {
+              outcome.run();
+              afterEachJob.run();
+              notifyAll();
+            }
+          } catch (Failure e) {
+            fatal = e;
+          } catch (RuntimeException | Error e) {
+            fatal = new Failure(Failure.Kind.FATAL, "A job of alerting died: " + e, e);
           }
         });
+  }
+
+  /** Why a job gave up, which the task must not outlive in silence. */
+  @Nullable Failure fatal() {
+    return fatal;
   }
 
   /** Doubles from half a second up to half a minute. */

@@ -3,6 +3,7 @@ package io.firn.alert;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import io.firn.row.Failure;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -132,8 +133,11 @@ final class Engine implements Alerting {
 
   @Override
   public void tick() {
+    Failure fatal = desk.fatal();
+    if (fatal != null) {
+      throw fatal;
+    }
     synchronized (desk) {
-      writer.throwIfFatal();
       holdNotifications = false;
       pump();
       if (!behind.isEmpty() && writer.hasPlentyOfRoom()) {

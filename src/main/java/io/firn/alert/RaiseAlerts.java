@@ -1,10 +1,12 @@
 package io.firn.alert;
 
+import io.firn.row.Version;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.connect.components.Versioned;
 import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.header.Headers;
 import org.apache.kafka.connect.transforms.Transformation;
@@ -14,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * Marks the records that meet a rule's {@code when}, for Firn's sink task to act on. An SMT hears
  * of no commit or rebalance, so it keeps no state and writes nothing itself.
  */
-public final class RaiseAlerts<R extends ConnectRecord<R>> implements Transformation<R> {
+public final class RaiseAlerts<R extends ConnectRecord<R>> implements Transformation<R>, Versioned {
   private List<Rule> rules = List.of();
 
   @Override
@@ -68,6 +70,11 @@ public final class RaiseAlerts<R extends ConnectRecord<R>> implements Transforma
       // Thrown from here, it would fail the task or drop the record.
       return new Match(rule.name(), e.getMessage());
     }
+  }
+
+  @Override
+  public String version() {
+    return Version.CURRENT;
   }
 
   @Override

@@ -6,7 +6,6 @@ import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -30,7 +29,6 @@ final class TableWriter {
   private boolean running;
   private int failures;
   private long dueAt = Long.MIN_VALUE;
-  private @Nullable Failure fatal;
 
   TableWriter(AlertStore store, Desk desk, int limit) {
     this.store = store;
@@ -49,17 +47,11 @@ final class TableWriter {
 
   /** Whether it is writing, or will be by that time. */
   boolean worksBy(long time) {
-    return running || (fatal == null && backlog.size() > 0 && dueAt <= time);
-  }
-
-  void throwIfFatal() {
-    if (fatal != null) {
-      throw fatal;
-    }
+    return running || (backlog.size() > 0 && dueAt <= time);
   }
 
   void pump(long now) {
-    if (running || fatal != null || now < dueAt) {
+    if (running || now < dueAt) {
       return;
     }
     Deque<Backlog.Item> batch = takeBatch();
@@ -81,7 +73,7 @@ final class TableWriter {
               store.write(List.copyOf(alerts.values()));
             }
             return () -> succeeded(batch);
-          } catch (RuntimeException | Error e) {
+          } catch (RuntimeException e) {
             return () -> failed(batch, e);
           }
         });
@@ -112,22 +104,20 @@ final class TableWriter {
     desk.written.addAndGet(batch.size());
   }
 
-  private void failed(Deque<Backlog.Item> batch, Throwable error) {
+  private void failed(Deque<Backlog.Item> batch, RuntimeException error) {
     running = false;
     prepared = false;
     batch.descendingIterator().forEachRemaining(backlog::putBack);
     desk.writeFailures.incrementAndGet();
     if (error instanceof Failure failure && failure.kind() == Failure.Kind.FATAL) {
-      fatal = failure;
-    } else if (error instanceof Error) {
-      fatal = new Failure(Failure.Kind.FATAL, "Writing alerts failed: " + error, error);
-    } else {
-      long wait = Desk.backoffMillis(++failures);
-      dueAt = desk.now() + wait;
-      LOG.warn(
-          "Cannot write to the alerts table, and will try again in {} ms. Rows keep flowing, and no alert is lost: {}",
-          wait,
-          error.getMessage());
+      dueAt = Long.MAX_VALUE;
+      throw failure;
     }
+    long wait = Desk.backoffMillis(++failures);
+    dueAt = desk.now() + wait;
+    LOG.warn(
+        "Cannot write to the alerts table, and will try again in {} ms. Rows keep flowing, and no alert is lost: {}",
+        wait,
+        error.getMessage());
   }
 }

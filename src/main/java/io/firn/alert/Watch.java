@@ -13,6 +13,8 @@ import java.util.function.ToLongFunction;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Alerting on one partition. The live reading only ever moves forward, so nothing is notified
@@ -20,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  * {@link CatchUp}.
  */
 final class Watch implements PartitionAlerts {
+  private static final Logger LOG = LoggerFactory.getLogger(Watch.class);
+
   /** One rule's way to one destination. */
   private record Route(Notifier notifier, String rule, String tag, Debt debt) {}
 
@@ -123,6 +127,12 @@ final class Watch implements PartitionAlerts {
         }
       }
       if (behind.endsWith(offset)) {
+        if (behind.owed() > 0) {
+          LOG.error(
+              "{} alerts on {} will never reach the alerts table: Kafka deleted their records while it was unavailable. Keep the topic for longer than any outage",
+              behind.owed(),
+              record.originalTopic() + "-" + record.originalKafkaPartition());
+        }
         catchUp = null;
         engine.behind.remove(this);
       }

@@ -36,6 +36,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       ProduceCommand.class,
       SqlCommand.class,
       CheckCommand.class,
+      RulesCommand.class,
     })
 public final class Firn {
   private static final String LOG_LEVEL = "org.slf4j.simpleLogger.defaultLogLevel";

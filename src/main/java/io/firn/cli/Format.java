@@ -92,7 +92,7 @@ enum Format {
   }
 
   /** A value's control characters are shown, never passed to the terminal. */
-  private static String cell(@Nullable Object value) {
+  static String cell(@Nullable Object value) {
     return CONTROL
         .matcher(text(value))
         .replaceAll(found -> Matcher.quoteReplacement(escape(found.group().charAt(0))));

@@ -1,0 +1,148 @@
+package io.firn.alert;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.sun.net.httpserver.HttpExchange;
+import com.sun.net.httpserver.HttpServer;
+import java.io.IOException;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.security.GeneralSecurityException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import javax.crypto.Mac;
+import javax.crypto.spec.SecretKeySpec;
+
+/** PagerDuty, Slack and a webhook on loopback. Each refuses what breaks its documented limits. */
+final class StandIns implements AutoCloseable {
+  static final String ROUTING_KEY = "0123456789abcdef0123456789abcdef";
+  static final String SECRET = "signing secret";
+
+  final List<JsonNode> pagerDuty = new CopyOnWriteArrayList<>();
+  final List<JsonNode> slack = new CopyOnWriteArrayList<>();
+  final List<JsonNode> webhook = new CopyOnWriteArrayList<>();
+  final List<String> refused = new CopyOnWriteArrayList<>();
+
+  private final HttpServer server;
+  private final List<Long> pagedAt = new ArrayList<>();
+  private long slackFreeAt = Long.MIN_VALUE;
+
+  StandIns() throws IOException {
+    server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+    server.createContext("/", this::handle);
+    server.start();
+  }
+
+  String url(String path) {
+    return "http://127.0.0.1:" + server.getAddress().getPort() + path;
+  }
+
+  /** The destinations oncall, chat and siem, each for every warning and worse. */
+  Map<String, String> settings() {
+    Map<String, String> settings =
+        new HashMap<>(Map.of(AlertSettings.DESTINATIONS, "oncall,chat,siem"));
+    Map.of("oncall", "pagerduty", "chat", "slack", "siem", "webhook")
+        .forEach(
+            (name, type) -> {
+              String prefix = AlertSettings.DESTINATIONS + "." + name;
+              settings.put(prefix + ".type", type);
+              settings.put(prefix + ".url", url("/" + type));
+              settings.put(prefix + ".severities", "warning,error,critical");
+            });
+    settings.put(AlertSettings.DESTINATIONS + ".oncall.routing.key", ROUTING_KEY);
+    settings.put(AlertSettings.DESTINATIONS + ".siem.secret", SECRET);
+    return settings;
+  }
+
+  private void handle(HttpExchange exchange) throws IOException {
+    try (exchange) {
+      byte[] body = exchange.getRequestBody().readAllBytes();
+      JsonNode json = new ObjectMapper().readTree(body);
+      String path = exchange.getRequestURI().getPath();
+      long now = System.nanoTime() / 1_000_000;
+      int status =
+          switch (path) {
+            case "/pagerduty" -> page(json, body.length, now);
+            case "/slack" -> chat(json, now);
+            case "/webhook" -> hook(json, body, exchange);
+            default -> Integer.parseInt(path.substring(1));
+          };
+      if (status >= 300) {
+        refused.add(status + " " + path);
+        exchange.getResponseHeaders().add("Retry-After", "1");
+        exchange.getResponseHeaders().add("Location", url("/webhook"));
+      }
+      exchange.sendResponseHeaders(status, -1);
+    }
+  }
+
+  private int page(JsonNode event, int bytes, long now) {
+    JsonNode payload = event.path("payload");
+    int summary = payload.path("summary").asText().length();
+    if (bytes > 512_000
+        || !event.path("routing_key").asText().equals(ROUTING_KEY)
+        || !event.path("event_action").asText().equals("trigger")
+        || event.path("dedup_key").asText().length() > 255
+        || summary == 0
+        || summary > 1024
+        || payload.path("source").asText().isEmpty()
+        || !payload.path("severity").asText().matches("critical|error|warning|info")) {
+      return 400;
+    }
+    pagedAt.removeIf(time -> time <= now - 60_000);
+    if (pagedAt.size() >= 120) {
+      return 429;
+    }
+    pagedAt.add(now);
+    pagerDuty.add(event);
+    return 202;
+  }
+
+  private int chat(JsonNode message, long now) {
+    String text = message.path("text").asText();
+    // Slack would take a bare < or & as markup; here that is a fault.
+    if (text.isEmpty()
+        || text.length() > 4000
+        || text.replaceAll("&(amp|lt|gt);", "").matches("(?s).*[<>&].*")) {
+      return 400;
+    }
+    if (now < slackFreeAt) {
+      return 429;
+    }
+    slackFreeAt = now + 990;
+    slack.add(message);
+    return 200;
+  }
+
+  private int hook(JsonNode alert, byte[] body, HttpExchange exchange) throws IOException {
+    var headers = exchange.getRequestHeaders();
+    try {
+      Mac mac = Mac.getInstance("HmacSHA256");
+      mac.init(new SecretKeySpec(SECRET.getBytes(UTF_8), "HmacSHA256"));
+      mac.update((headers.getFirst("X-Firn-Timestamp") + ".").getBytes(UTF_8));
+      String signature = "sha256=" + HexFormat.of().formatHex(mac.doFinal(body));
+      if (!signature.equals(headers.getFirst("X-Firn-Signature"))) {
+        return 401;
+      }
+    } catch (GeneralSecurityException e) {
+      throw new IOException(e);
+    }
+    String id = alert.path(alert.path("type").asText() + "_id").asText();
+    if (!id.equals(headers.getFirst("Idempotency-Key"))) {
+      return 400;
+    }
+    webhook.add(alert);
+    return 204;
+  }
+
+  @Override
+  public void close() {
+    server.stop(0);
+  }
+}
