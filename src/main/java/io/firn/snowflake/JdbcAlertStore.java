@@ -45,8 +45,14 @@ public final class JdbcAlertStore implements AlertStore {
         tables.create(AlertsTable.shape(table));
       }
     } catch (Failure e) {
-      String message = "The alerts table (%s): %s".formatted(AlertSettings.TABLE, e.getMessage());
-      throw new Failure(e.kind(), message, e.getCause());
+      if (e.kind() != Failure.Kind.FATAL) {
+        throw e;
+      }
+      throw new Failure(
+          Failure.Kind.FATAL,
+          "Cannot use the alerts table (%s). %s An existing one needs: %s"
+              .formatted(AlertSettings.TABLE, e.getMessage(), grant()),
+          e.getCause());
     }
     AlertsTable.check(
         tables.describe(table).orElseThrow(() -> Failure.tryLater(table + " was dropped.")));
@@ -89,14 +95,17 @@ public final class JdbcAlertStore implements AlertStore {
       return new Failure(Failure.Kind.TRY_LATER, message, e.getCause());
     }
     if (SqlSession.isMissingPrivilege(e)) {
-      String grant = settings.grant("SELECT, INSERT ON TABLE " + settings.qualified(table));
-      return new Failure(Failure.Kind.FATAL, message + " Run: " + grant, e.getCause());
+      return new Failure(Failure.Kind.FATAL, message + " Run: " + grant(), e.getCause());
     }
     if (e.kind() == Failure.Kind.FATAL) {
       // If someone has altered the table, this says so in better words.
       prepare();
     }
     return e;
+  }
+
+  private String grant() {
+    return settings.grant("SELECT, INSERT ON TABLE " + settings.qualified(table));
   }
 
   @Override
