@@ -35,6 +35,8 @@ import picocli.CommandLine.UnmatchedArgumentException;
       SandboxCommand.class,
       ProduceCommand.class,
       SqlCommand.class,
+      CompareCommand.class,
+      CostCommand.class,
       CheckCommand.class,
       RulesCommand.class,
     })

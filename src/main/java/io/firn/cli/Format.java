@@ -68,8 +68,7 @@ enum Format {
     }
   }
 
-  private static void table(
-      List<String> names, List<List<@Nullable Object>> page, PrintWriter out) {
+  static void table(List<String> names, List<List<@Nullable Object>> page, PrintWriter out) {
     List<List<String>> lines = new ArrayList<>();
     lines.add(names.stream().map(Format::cell).toList());
     page.forEach(row -> lines.add(row.stream().map(Format::cell).toList()));

@@ -10,6 +10,7 @@ import io.firn.emulator.jdbc.JdbcEndpoints;
 import io.firn.emulator.jdbc.Sessions;
 import io.firn.emulator.sql.AccountUsage;
 import io.firn.emulator.sql.Engine;
+import io.firn.emulator.sql.Plan;
 import io.firn.emulator.sql.Session;
 import io.firn.emulator.store.Name;
 import io.firn.emulator.store.Store;
@@ -104,7 +105,7 @@ public final class Emulator implements AutoCloseable {
   /** Runs a statement as ACCOUNTADMIN, in the usual schema. Throws SqlError if it is refused. */
   public void admin(String sql) throws IOException {
     Session session = engine.open(USER, Access.ADMIN, DATABASE, SCHEMA, WAREHOUSE);
-    engine.execute(session, new Tokens(sql), plan -> row -> {});
+    engine.<Plan.Rows>execute(session, new Tokens(sql), plan -> row -> {});
   }
 
   public Streaming streaming() {

@@ -12,6 +12,7 @@ import io.firn.emulator.store.Name;
 import io.firn.emulator.store.SqlError;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -26,7 +27,7 @@ import java.util.stream.IntStream;
 /** Logins, sessions and statements. Every answer is HTTP 200, and tells of failure in its body. */
 public final class JdbcEndpoints {
   private interface Endpoint {
-    Map<String, ?> data(Request request) throws IOException;
+    Map<String, ?> data(Request request) throws IOException, SQLException;
   }
 
   private final Engine engine;
@@ -60,7 +61,7 @@ public final class JdbcEndpoints {
           return Map.of();
         });
     route(server, "/telemetry/send", request -> Map.of());
-    route(server, "/queries/v1/abort-request", request -> Map.of());
+    route(server, "/queries/v1/abort-request", queries::abort);
     route(
         server,
         "/queries/v1/query-request",
@@ -190,6 +191,7 @@ public final class JdbcEndpoints {
   private static List<Map<String, Object>> parameters(Session session) {
     Map<String, Object> parameters = new HashMap<>(session.formats());
     parameters.put("AUTOCOMMIT", true);
+    parameters.put("CLIENT_RESULT_CHUNK_SIZE", 160);
     parameters.put("TIMEZONE", session.zone().getId());
     parameters.put("CLIENT_TELEMETRY_ENABLED", false);
     return parameters.entrySet().stream()

@@ -13,13 +13,13 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
 /** Takes statements, logs them, and serves their results. */
@@ -31,6 +31,7 @@ final class QueryEndpoint {
   private final Engine engine;
   private final Path log;
   private final Path results;
+  private final Map<String, ResultChunks> running = new ConcurrentHashMap<>();
 
   QueryEndpoint(Engine engine, Path dir) throws IOException {
     this.engine = engine;
@@ -55,21 +56,24 @@ final class QueryEndpoint {
       throw SqlError.unsupported("arrays of bindings outside INSERT ... VALUES");
     }
     Map<String, Object> answer = new HashMap<>();
-    List<ResultChunks> result = new ArrayList<>();
-    engine.execute(
-        session,
-        statement,
-        plan -> {
-          answer.put("statementTypeId", plan.kind().id);
-          result.add(
-              new ResultChunks(
-                  plan.columns(),
-                  results,
-                  "http://" + request.header("Host") + RESULTS,
-                  body.path("parameters").path("ROWS_PER_RESULTSET").asLong()));
-          return result.get(0);
-        });
-    result.get(0).finish(answer);
+    String id = request.parameter("requestId");
+    String url = "http://" + request.header("Host") + RESULTS;
+    long limit = body.path("parameters").path("rows_per_resultset").asLong();
+    try {
+      ResultChunks result =
+          engine.execute(
+              session,
+              statement,
+              plan -> {
+                answer.put("statementTypeId", plan.kind().id);
+                ResultChunks rows = new ResultChunks(plan.columns(), results, url, limit);
+                running.put(id, rows);
+                return rows;
+              });
+      result.finish(answer);
+    } finally {
+      running.remove(id);
+    }
     if (answer.containsKey("chunks")) {
       removeResults(Instant.now().minus(RESULT_LIFE));
     }
@@ -79,6 +83,14 @@ final class QueryEndpoint {
     answer.put("numberOfBinds", statement.bindCount());
     answer.put("arrayBindSupported", batches);
     return answer;
+  }
+
+  Map<String, Object> abort(Request request) throws IOException, SQLException {
+    ResultChunks rows = running.get(request.json().path("requestId").asText());
+    if (rows != null) {
+      rows.cancel();
+    }
+    return Map.of();
   }
 
   /** A chunk's name is its only credential, as a signed URL is. */

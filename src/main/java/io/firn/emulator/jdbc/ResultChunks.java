@@ -9,6 +9,8 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -32,6 +34,7 @@ final class ResultChunks implements Plan.Rows {
   private int pendingRows;
   private int firstRows;
   private long total;
+  private volatile @Nullable Statement source;
 
   /** The files go into the folder, and are served under the URL. A limit of 0 is none. */
   ResultChunks(List<Plan.Heading> columns, Path folder, String url, long limit) {
@@ -58,6 +61,19 @@ final class ResultChunks implements Plan.Rows {
     total++;
     if (pending.size() >= CHUNK_BYTES) {
       flush();
+    }
+  }
+
+  @Override
+  public void comeFrom(Statement statement) {
+    source = statement;
+  }
+
+  /** Stops a query that is running. A change always runs to its end. */
+  void cancel() throws SQLException {
+    Statement running = source;
+    if (running != null && !running.isClosed()) {
+      running.cancel();
     }
   }
 

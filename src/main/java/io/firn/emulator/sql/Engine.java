@@ -28,11 +28,6 @@ public final class Engine {
   /** A further kind of SHOW, of things that belong to tables. Its second column is their name. */
   public record Listing(String columns, Function<Table, List<@Nullable Object[]>> rows) {}
 
-  /** Takes a statement's result: first what it will be, then its rows. */
-  public interface Receiver {
-    Plan.Rows start(Plan plan) throws IOException;
-  }
-
   private final Store store;
   private final Access access;
   private final Map<String, SystemFunction> functions = new ConcurrentHashMap<>();
@@ -74,8 +69,12 @@ public final class Engine {
     return session;
   }
 
-  /** Checks a statement and, unless it is only to be described, runs it. */
-  public void execute(Session session, Tokens statement, Receiver receiver) throws IOException {
+  /**
+   * Checks a statement and, unless it is only to be described, runs it. Its rows go to what the
+   * receiver makes for its plan, which is returned.
+   */
+  public <T extends Plan.Rows> T execute(
+      Session session, Tokens statement, Function<Plan, T> receiver) throws IOException {
     try (Callbacks callbacks = new Callbacks()) {
       try {
         if (!access.userHolds(session.user, session.role)) {
@@ -84,13 +83,17 @@ public final class Engine {
         Context context = new Context(store, session, callbacks, functions, statement.describing());
         Plan plan = plan(context, statement);
         statement.expectEnd();
-        Plan.Rows rows = receiver.start(plan);
+        T rows = receiver.apply(plan);
         if (!statement.describing()) {
           context.startWarehouse();
           plan.action().run(rows);
         }
+        return rows;
       } catch (SQLException e) {
         throw callbacks.failure().orElseGet(() -> translate(e));
+      } catch (StackOverflowError e) {
+        // Compiling recurses along a chain of joins or unions, and has changed nothing yet.
+        throw SqlError.unsupported("a statement with this many parts");
       } catch (ArithmeticException | DateTimeException | NumberFormatException e) {
         throw new SqlError(100046, "22003", "Value out of representable range: " + e.getMessage());
       }
@@ -181,6 +184,9 @@ public final class Engine {
   /** DuckDB makes the checks that need the whole query, or its data. */
   private static SqlError translate(SQLException e) {
     String message = String.valueOf(e.getMessage()).lines().findFirst().orElse("");
+    if (message.startsWith("INTERRUPT")) {
+      return new SqlError(604, "57014", "SQL execution canceled");
+    }
     if (message.contains("GROUP BY")) {
       return SqlError.compilation(
           979,

@@ -4,6 +4,7 @@ import io.firn.emulator.store.Store;
 import io.firn.emulator.store.Type;
 import java.io.IOException;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +38,9 @@ public record Plan(Kind kind, List<Heading> columns, Action action) {
   /** Takes a result's rows, each with the Java values that {@link Type.Kind} describes. */
   public interface Rows {
     void add(@Nullable Object[] row) throws IOException;
+
+    /** Tells of the DuckDB statement that the rows will come from, so that it can be cancelled. */
+    default void comeFrom(Statement statement) {}
   }
 
   /** Carries the statement out. */

@@ -178,13 +178,14 @@ final class Queries {
     return term;
   }
 
-  void read(Relation relation, Plan.Rows rows) throws SQLException, IOException {
+  private void read(Relation relation, Plan.Rows rows) throws SQLException, IOException {
     int width = relation.columns().size();
     try (Connection connection = context.store.reader();
-        Statement statement = connection.createStatement();
-        ResultSet result =
-            statement.executeQuery(
-                "SELECT CAST(COLUMNS(*) AS VARCHAR) FROM " + relation.as("result"))) {
+        Statement statement = connection.createStatement()) {
+      rows.comeFrom(statement);
+      ResultSet result =
+          statement.executeQuery(
+              "SELECT CAST(COLUMNS(*) AS VARCHAR) FROM " + relation.as("result"));
       while (result.next()) {
         @Nullable Object[] row = new Object[width];
         for (int i = 0; i < width; i++) {
