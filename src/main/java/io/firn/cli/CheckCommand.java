@@ -2,7 +2,6 @@ package io.firn.cli;
 
 import io.firn.connect.FirnSinkConfig;
 import io.firn.snowflake.Snowflake;
-import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -40,7 +39,7 @@ final class CheckCommand implements Callable<Integer> {
   private List<String> topics = new ArrayList<>();
 
   @Override
-  public Integer call() throws IOException, InterruptedException {
+  public Integer call() throws InterruptedException {
     PrintWriter out = command.commandLine().getOut();
     Findings findings = new Findings(out);
     ConnectorFile connector = ConnectorFile.read(file);

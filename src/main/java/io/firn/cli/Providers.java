@@ -57,7 +57,8 @@ final class Providers {
         throw Failure.fatal(
             path.isEmpty()
                 ? "%s needs the environment variable %s, which is not set.".formatted(setting, key)
-                : "%s needs '%s' from %s, which has no such entry.".formatted(setting, key, path));
+                : "%s needs '%s' from %s, which has no such entry. A byte-order mark would hide its first line."
+                    .formatted(setting, key, path));
       }
       return found;
     } catch (ConfigException | IllegalArgumentException | IOException e) {

@@ -34,12 +34,14 @@ final class WorkerCheck {
   private final Findings findings;
   private final Map<String, String> worker;
 
-  WorkerCheck(Findings findings, Path file) throws IOException {
+  WorkerCheck(Findings findings, Path file) {
     this.findings = findings;
     Properties properties = new Properties();
     // As bytes, which is how the worker reads it.
     try (InputStream in = Files.newInputStream(file)) {
       properties.load(in);
+    } catch (IOException e) {
+      throw Failure.fatal(file + " is not a file that can be read.");
     } catch (IllegalArgumentException e) {
       throw Failure.fatal(file + " has a backslash before a u. Double it, or write a slash.");
     }

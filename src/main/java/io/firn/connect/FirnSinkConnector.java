@@ -40,11 +40,14 @@ public final class FirnSinkConnector extends SinkConnector {
           new ConfigValue(
               value.name(), value.value(), value.recommendedValues(), new ArrayList<>()));
     }
-    // A key with no definition is reported without its value, which may be a secret.
+    // A key with no definition is reported without its value, which may be a secret. Each message
+    // repeats its key, since the worker's answer to a POST lists the messages alone.
     FirnSinkConfig.problems(settings)
         .forEach(
             (key, problem) ->
-                values.computeIfAbsent(key, ConfigValue::new).addErrorMessage(problem));
+                values
+                    .computeIfAbsent(key, ConfigValue::new)
+                    .addErrorMessage(key + ": " + problem));
     return new Config(new ArrayList<>(values.values()));
   }
 

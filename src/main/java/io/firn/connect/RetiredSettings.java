@@ -1,5 +1,6 @@
 package io.firn.connect;
 
+import io.firn.snowflake.SnowflakeSettings;
 import java.util.Collections;
 import java.util.Map;
 import java.util.TreeMap;
@@ -7,8 +8,26 @@ import java.util.TreeMap;
 /** The keys of Snowflake's connector that Firn accepts and has no use for, each with the reason. */
 final class RetiredSettings {
   static final Map<String, String> REASONS = reasons();
+  private static final String CLIENT_LAG = "snowflake.streaming.max.client.lag";
 
   private RetiredSettings() {}
+
+  /** {@link #REASONS}, and the keys that work elsewhere but not beside these settings. */
+  static Map<String, String> in(Map<String, String> settings) {
+    Map<String, String> reasons = new TreeMap<>(REASONS);
+    String service = settings.getOrDefault(SnowflakeSettings.SERVICE, "").strip();
+    if (service.equalsIgnoreCase("high_performance")) {
+      add(
+          reasons,
+          "It tunes an SDK, and Firn reaches the high-performance service through its REST API.",
+          "snowflake.streaming.client.provider.override.map",
+          "snowflake.streaming.max.memory.limit.bytes");
+    }
+    if (settings.containsKey(CLIENT_LAG)) {
+      add(reasons, CLIENT_LAG + " takes its place.", "buffer.flush.time");
+    }
+    return reasons;
+  }
 
   private static Map<String, String> reasons() {
     Map<String, String> reasons = new TreeMap<>();

@@ -51,6 +51,13 @@ final class Validation {
     try {
       TransformRouting routing = new TransformRouting(settings);
       for (String topic : topics(settings)) {
+        // Wider than Kafka's own rule, for the services that speak its protocol.
+        if (!topic.matches("[\\w./:-]+")) {
+          return Map.of(
+              "topics",
+              "'%s' cannot be a topic's name. Separate names with commas, or give a pattern as topics.regex."
+                  .formatted(topic));
+        }
         String renamed = routing.foresee(topic);
         if (renamed == null) {
           continue;
@@ -83,8 +90,9 @@ final class Validation {
   static Map<String, String> ignored(Map<String, String> settings) {
     Map<String, String> ignored = new TreeMap<>();
     Set<String> known = FirnSinkConfig.definition().names();
+    Map<String, String> reasons = RetiredSettings.in(Dialect.of(settings).complete(settings));
     for (String key : settings.keySet()) {
-      String reason = RetiredSettings.REASONS.get(key);
+      String reason = reasons.get(key);
       if (reason != null) {
         ignored.put(key, reason);
       } else if (startsWith(key, "snowflake.") && isUnknown(key, known)) {

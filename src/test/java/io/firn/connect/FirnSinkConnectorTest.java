@@ -81,6 +81,7 @@ class FirnSinkConnectorTest {
       quoteCharacter = '`',
       value = {
         V3 + "; " + V4 + " | firn.dialect | v3 or v4",
+        "topics=orders clicks | topics | with commas",
         "firn.dialect=v5 | firn.dialect | v5",
         "firn.servce=classic | firn.servce | nearest is 'firn.service'",
         "Firn.Service=classic | Firn.Service | nearest is 'firn.service'",
@@ -166,6 +167,13 @@ class FirnSinkConnectorTest {
     assertThat(ignored).hasSize(2);
     assertThat(ignored.get("buffer.count.records")).contains("flush lag");
     assertThat(ignored.get("snowflake.enable.schematisation")).contains("schematization");
+  }
+
+  @Test
+  void aKeyOfTheClassicSdkIsExplainedOnlyWhereItHasNoEffect() {
+    String key = "snowflake.streaming.max.memory.limit.bytes";
+    assertThat(FirnSinkConfig.ignored(settings(key + "=1"))).isEmpty();
+    assertThat(FirnSinkConfig.ignored(settings(key + "=1; " + V4))).containsKey(key);
   }
 
   @Test

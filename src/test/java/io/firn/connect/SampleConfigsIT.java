@@ -6,9 +6,9 @@ import com.fasterxml.jackson.databind.JsonNode;
 import io.firn.cli.ConnectorFile;
 import io.firn.sandbox.ConnectApi;
 import io.firn.testing.Account;
-import io.firn.testing.AvroPlugin;
 import io.firn.testing.Cluster;
 import io.firn.testing.ConnectWorker;
+import io.firn.testing.OfficialTask;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -34,9 +34,9 @@ class SampleConfigsIT {
   private static String key;
 
   @BeforeAll
-  static void start(@TempDir Path folder, @TempDir Path plugin) throws Exception {
+  static void start(@TempDir Path folder) throws Exception {
     account = Account.create();
-    worker = AvroPlugin.worker(Cluster.shared(), plugin).start();
+    worker = Cluster.shared().newWorker().plugin(OfficialTask.JAR).start();
     key = account.settings().get("snowflake.private.key").replace("\n", "");
     secrets =
         Files.write(
