@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.firn.row.ExactJson;
 import io.firn.row.JsonRenderer;
+import io.firn.row.Version;
 import java.util.Map;
 import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.connect.components.Versioned;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaAndValue;
 import org.apache.kafka.connect.storage.Converter;
@@ -15,7 +17,12 @@ import org.jspecify.annotations.Nullable;
  * Schemaless JSON with every digit kept. It gives the values that Connect's JsonConverter gives
  * with {@code schemas.enable=false}, but a BigDecimal for a number that one would change.
  */
-public final class ExactJsonConverter implements Converter {
+public final class ExactJsonConverter implements Converter, Versioned {
+  @Override
+  public String version() {
+    return Version.CURRENT;
+  }
+
   @Override
   public void configure(Map<String, ?> settings, boolean isKey) {
     if (String.valueOf(settings.get("schemas.enable")).strip().equalsIgnoreCase("true")) {

@@ -109,18 +109,14 @@ final class Numbers {
   }
 
   /**
-   * The number as a VARIANT can keep it. Snowflake reads a JSON number as a double if it has an
-   * exponent or over 38 digits, so one that would lose digits that way becomes text.
+   * The number as a VARIANT can keep it. Snowflake reads one that fits no NUMBER as a double, so
+   * one that would lose digits that way becomes text.
    */
   static Object forVariant(BigDecimal number) {
-    if (fitsNumber(number)) {
-      if (number.scale() < 0) {
-        return number.signum() == 0 ? BigDecimal.ZERO : number.setScale(0);
-      }
-      boolean printsPlain = number.precision() - number.scale() > -6;
-      if (printsPlain) {
-        return number;
-      }
+    if (number.signum() == 0 && number.scale() < 0) {
+      return BigDecimal.ZERO;
+    } else if (fitsNumber(number)) {
+      return number.scale() < 0 ? number.setScale(0) : number;
     }
     Double same = exactDouble(number);
     return same != null ? same : text(number);

@@ -1,0 +1,88 @@
+package io.firn.schema;
+
+import static io.firn.schema.Pipeline.expected;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.TimeZone;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.header.ConnectHeaders;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+@Tag("behaviour")
+class TypesTest {
+  @ParameterizedTest
+  @CsvSource({
+    "classic, Pacific/Chatham, ar-EG-u-nu-arab",
+    "high_performance, America/St_Johns, th-TH-u-ca-buddhist-nu-thai"
+  })
+  void everyTypeReadsBackEqualAsFieldKeyAndHeader(String service, String zone, String locale) {
+    List<Sample> samples = Sample.all();
+    SchemaBuilder builder = SchemaBuilder.struct();
+    for (int i = 0; i < samples.size(); i++) {
+      builder.field("i" + i, samples.get(i).schema());
+    }
+    Schema schema = builder.build();
+    Struct value = new Struct(schema);
+    ConnectHeaders headers = new ConnectHeaders();
+    Map<String, Object> nested = new HashMap<>();
+    for (int i = 0; i < samples.size(); i++) {
+      Sample sample = samples.get(i);
+      value.put("i" + i, sample.value());
+      headers.add("i" + i, sample.value(), sample.schema());
+      nested.put("i" + i, sample.nested());
+    }
+
+    try (Pipeline pipeline = new Pipeline(service)) {
+      pipeline.log.append("typed", 0, schema, value, schema, value, 5L, headers);
+      ConnectHeaders repeated = new ConnectHeaders();
+      repeated.addInt("hop", 1).addString("hop", "two");
+      pipeline.log.append("typed", 0, schema, value, schema, null, null, repeated);
+      inWorkerAt(zone, locale, pipeline::load);
+
+      Map<String, String> types = pipeline.types("typed");
+      List<Map<String, Object>> rows = pipeline.rows("typed");
+      for (int i = 0; i < samples.size(); i++) {
+        Sample sample = samples.get(i);
+        assertThat(types.get("I" + i)).as("%s", sample).isEqualTo(sample.column());
+        assertThat(rows.get(0).get("I" + i)).as("%s", sample).isEqualTo(sample.stored());
+      }
+      assertThat(rows.get(0).get("RECORD_METADATA"))
+          .isEqualTo(metadata("'offset':0,'CreateTime':5", nested, nested));
+      assertThat(rows.get(1))
+          .as("the tombstone")
+          .isEqualTo(
+              Map.of(
+                  "RECORD_METADATA",
+                  metadata("'offset':1", nested, expected("{'hop':[1,'two']}"))));
+    }
+  }
+
+  private static Map<Object, Object> metadata(String more, Object key, Object headers) {
+    Map<Object, Object> metadata =
+        new HashMap<>((Map<?, ?>) expected("{'topic':'typed','partition':0," + more + "}"));
+    metadata.put("key", key);
+    metadata.put("headers", headers);
+    return metadata;
+  }
+
+  private static void inWorkerAt(String zone, String locale, Runnable work) {
+    TimeZone usualZone = TimeZone.getDefault();
+    Locale usualLocale = Locale.getDefault();
+    TimeZone.setDefault(TimeZone.getTimeZone(zone));
+    Locale.setDefault(Locale.forLanguageTag(locale));
+    try {
+      work.run();
+    } finally {
+      TimeZone.setDefault(usualZone);
+      Locale.setDefault(usualLocale);
+    }
+  }
+}
