@@ -10,6 +10,7 @@ import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.connect.components.Versioned;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaAndValue;
+import org.apache.kafka.connect.errors.DataException;
 import org.apache.kafka.connect.storage.Converter;
 import org.jspecify.annotations.Nullable;
 
@@ -36,7 +37,15 @@ public final class ExactJsonConverter implements Converter, Versioned {
 
   @Override
   public SchemaAndValue toConnectData(String topic, byte @Nullable [] json) {
-    return json == null ? SchemaAndValue.NULL : new SchemaAndValue(null, ExactJson.parse(json));
+    try {
+      return json == null ? SchemaAndValue.NULL : new SchemaAndValue(null, ExactJson.parse(json));
+    } catch (DataException e) {
+      throw new DataException(
+          e.getMessage()
+              + ", in a record of topic "
+              + topic
+              + ". If the topic holds plain text or Avro, set the converter for that. To set such records aside, set errors.tolerance=all and errors.deadletterqueue.topic.name.");
+    }
   }
 
   @Override

@@ -1,6 +1,5 @@
 package io.firn.row;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.math.BigDecimal;
 import java.math.MathContext;
@@ -68,6 +67,8 @@ public record Coercion(ColumnType type, Origin origin, boolean parsesJsonText) {
     if (value instanceof Double) {
       return value;
     } else if (value instanceof Float number && (number == 0 || !Float.isFinite(number))) {
+      return number.doubleValue();
+    } else if (value instanceof Long number && number == number.intValue()) {
       return number.doubleValue();
     } else if (!(value instanceof Number) && !takesSpellings()) {
       return null;
@@ -169,7 +170,7 @@ public record Coercion(ColumnType type, Origin origin, boolean parsesJsonText) {
 
   private static @Nullable Object parsedOrSame(String text) {
     try {
-      return text.isBlank() ? text : ExactJson.parse(text.getBytes(UTF_8));
+      return text.isBlank() ? text : ExactJson.parse(text);
     } catch (DataException e) {
       return text;
     }

@@ -43,7 +43,19 @@ public final class ExactJson {
    * @throws DataException that says where the text is wrong, and does not quote it
    */
   public static @Nullable Object parse(byte[] json) {
-    try (JsonParser parser = FACTORY.createParser(json)) {
+    return parse(() -> FACTORY.createParser(json));
+  }
+
+  static @Nullable Object parse(String json) {
+    return parse(() -> FACTORY.createParser(json));
+  }
+
+  private interface Source {
+    JsonParser open() throws IOException;
+  }
+
+  private static @Nullable Object parse(Source source) {
+    try (JsonParser parser = source.open()) {
       JsonToken first = parser.nextToken();
       Object value = first == null ? null : value(parser, first, 0);
       if (parser.nextToken() != null) {

@@ -43,7 +43,7 @@ final class Rescue {
                   .formatted(RowSettings.ON_MISMATCH, Names.RESCUED)
               : "Correct the record or the table. With %s=rescue, a VARIANT column %s would take such fields. %s"
                   .formatted(RowSettings.ON_MISMATCH, Names.RESCUED, shape.howToEvolve());
-      throw new Unstorable(mismatch + " in table " + shape.table() + ". " + remedy);
+      throw new Unstorable(mismatch + ". " + remedy);
     }
     mismatches.add(mismatch);
     try {

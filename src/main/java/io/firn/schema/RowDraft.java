@@ -61,7 +61,7 @@ final class RowDraft {
     }
     for (int slot = 0; slot < values.length; slot++) {
       if (values[slot] == null) {
-        leaveEmpty(slot);
+        leaveEmpty(slot, record);
       }
     }
     checkSize();
@@ -115,6 +115,8 @@ final class RowDraft {
       cells[route.slot()] = winner(cells[route.slot()], cell);
     } else if (route.refusal() != null) {
       rescue(cell, route.refusal());
+    } else if (!settings.schematized() && route.column().equals(Names.CONTENT)) {
+      addContentColumn();
     } else if (!slots.shape.evolvable()) {
       rescue(cell, "has no column");
     } else if (cell.value() != null || cell.schema() != null) {
@@ -122,11 +124,16 @@ final class RowDraft {
     }
   }
 
-  private void admit(Cell cell) {
-    if (!settings.schematized() && cell.route().column().equals(Names.CONTENT)) {
-      needs().add(TableLayout.CONTENT);
-      return;
+  private void addContentColumn() {
+    if (!slots.shape.evolvable()) {
+      throw new Unstorable(
+          "The table has no %s. Add that VARIANT column or, to fill a column for each field, set %s=true."
+              .formatted(Names.CONTENT, RowSettings.SCHEMATIZATION));
     }
+    needs().add(TableLayout.CONTENT);
+  }
+
+  private void admit(Cell cell) {
     newcomers = newcomers == null ? new LinkedHashMap<>() : newcomers;
     String name = Names.fold(cell.route().column());
     Cell rival = newcomers.get(name);
@@ -181,16 +188,20 @@ final class RowDraft {
     }
   }
 
-  private void leaveEmpty(int slot) {
+  private void leaveEmpty(int slot, SinkRecord record) {
     Column column = slots.columns[slot];
     if (column.hasDefault() && cells[slot] == null) {
       values[slot] = Fit.DEFAULT;
     } else if (!column.nullable() && slots.shape.evolvable()) {
       needs().set(slot, column.asNullable());
     } else if (!column.nullable()) {
+      String remedy =
+          record.value() == null
+              ? "Skip tombstones with behavior.on.null.values=ignore"
+              : "Correct the record";
       throw new Unstorable(
-          "The record has no value for column %s of table %s, which is NOT NULL. Correct the record or drop the constraint. %s"
-              .formatted(column.name(), slots.shape.table(), slots.shape.howToEvolve()));
+          "The record has no value for column %s, which is NOT NULL. %s, or drop the constraint. %s"
+              .formatted(column.name(), remedy, slots.shape.howToEvolve()));
     }
   }
 

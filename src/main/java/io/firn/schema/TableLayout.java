@@ -19,6 +19,9 @@ final class TableLayout implements Layout {
   /** Topics and field names come from the data, so there may be any number of them. */
   private static final int MAX_REMEMBERED = 10_000;
 
+  /** A transform may route to ever new tables, and a fitter is as large as its table is wide. */
+  private static final int MAX_FITTERS = 100;
+
   static final Column METADATA = variant(Names.METADATA, "Where in Kafka the record came from");
   static final Column CONTENT = variant(Names.CONTENT, "The value of the record");
   static final Column RESCUED = variant(Names.RESCUED, "Fields that could not have their columns");
@@ -42,7 +45,7 @@ final class TableLayout implements Layout {
           topic,
           table,
           tables.containsValue(table) ? ", which it shares with another topic" : "");
-      remember(tables, topic, table);
+      remember(tables, MAX_REMEMBERED, topic, table);
     }
     return table;
   }
@@ -63,7 +66,7 @@ final class TableLayout implements Layout {
     }
     if (fitter == null || !fitter.shape().equals(shape)) {
       fitter = new ShapeFitter(new Slots(shape, settings), this::warnOnce);
-      remember(fitters, shape.table(), fitter);
+      remember(fitters, MAX_FITTERS, shape.table(), fitter);
     }
     return fitter;
   }
@@ -78,8 +81,8 @@ final class TableLayout implements Layout {
     }
   }
 
-  private static <K, V> void remember(Map<K, V> cache, K key, V value) {
-    if (cache.size() >= MAX_REMEMBERED) {
+  private static <K, V> void remember(Map<K, V> cache, int limit, K key, V value) {
+    if (cache.size() >= limit) {
       cache.clear();
     }
     cache.put(key, value);

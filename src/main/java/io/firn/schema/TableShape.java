@@ -12,6 +12,6 @@ public record TableShape(TableName table, List<Column> columns, boolean evolvabl
   String howToEvolve() {
     return "To let Firn alter the table, run: ALTER TABLE "
         + table.sql()
-        + " SET ENABLE_SCHEMA_EVOLUTION = TRUE";
+        + " SET ENABLE_SCHEMA_EVOLUTION = TRUE;";
   }
 }

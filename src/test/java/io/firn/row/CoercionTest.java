@@ -81,6 +81,7 @@ class CoercionTest {
           TIMESTAMP_TZ(9) | '9999-12-31T23:00-05:00'| -                       | -
           VARIANT         | '42'                    | 42                      | "42"
           VARIANT         | '1 2'                   | "1 2"                   | "1 2"
+          VARIANT         | '1\\u0000'              | "1\\u0000"              | "1\\u0000"
           VARIANT         | ''                      | ""                      | ""
           ARRAY           | '[1]'                   | [1]                     | -
           ARRAY           | 1                       | -                       | -

@@ -11,14 +11,10 @@ import io.firn.testing.ConnectWorker;
 import io.firn.testing.OfficialTask;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Base64;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.jar.JarEntry;
-import java.util.jar.JarOutputStream;
 import org.apache.avro.Schema;
 import org.apache.avro.SchemaBuilder;
 import org.apache.avro.generic.GenericData;
@@ -29,7 +25,6 @@ import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -60,21 +55,14 @@ class ConvertersIT {
   private static SchemaRegistry registry;
 
   @BeforeAll
-  static void start(@TempDir Path plugin) throws Exception {
-    // The official connector's jar is where the converter is to be had, but it does not list it.
-    Files.copy(OfficialTask.JAR, plugin.resolve("converter.jar"));
-    try (var jar = new JarOutputStream(Files.newOutputStream(plugin.resolve("manifest.jar")))) {
-      jar.putNextEntry(
-          new JarEntry("META-INF/services/org.apache.kafka.connect.storage.Converter"));
-      jar.write("io.confluent.connect.avro.AvroConverter".getBytes(UTF_8));
-    }
+  static void start() throws Exception {
     registry = new SchemaRegistry();
     cluster = Cluster.shared();
+    // The official connector's jar is where the converter is to be had.
     worker =
         cluster
             .newWorker()
-            .plugin(plugin)
-            .set("plugin.discovery", "service_load")
+            .plugin(OfficialTask.JAR)
             .javaOption("-Duser.timezone=America/New_York")
             .start();
   }

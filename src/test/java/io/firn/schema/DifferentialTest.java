@@ -25,8 +25,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Feeds the same records, under the same settings, to Firn and to Snowflake's connector 2.5.0. */
 @Tag("behaviour")
 class DifferentialTest {
-  private static final List<String> ALIKE =
-      List.of("WEB_EVENTS_" + Math.abs("web-events".hashCode()), "TYPED");
+  private static final List<String> ALIKE = List.of("STREAMING_DEMO_1862464622", "TYPED");
 
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
@@ -94,11 +93,11 @@ class DifferentialTest {
             {'id':1,'userName':'Zoë 😀','a@b':true,'order':1.5,'\\'Mixed\\'':'x',
              'tags':['a',1,null],'geo':{'lat':52.5,'Names':{'en':'{}'}}}""");
     pipeline.log.append(
-        "web-events", 0, Schema.STRING_SCHEMA, "{\"k\":1}", null, first, 5L, headers);
-    pipeline.log.append("web-events", 0, Map.of("k", 1L), Rows.json("{'id':null,'order':2}"));
-    pipeline.json("web-events", "{'id':-9223372036854775808,'late':'new'}");
+        "streaming-demo", 0, Schema.STRING_SCHEMA, "{\"k\":1}", null, first, 5L, headers);
+    pipeline.log.append("streaming-demo", 0, Map.of("k", 1L), Rows.json("{'id':null,'order':2}"));
+    pipeline.json("streaming-demo", "{'id':-9223372036854775808,'late':'new'}");
     if (!schematized) {
-      pipeline.json("web-events", "'text'", "[1,{}]", "8");
+      pipeline.json("streaming-demo", "'text'", "[1,{}]", "8");
     }
 
     SchemaBuilder schema = SchemaBuilder.struct();

@@ -128,15 +128,14 @@ class EvolutionTest {
                 "snowflake.topic2table.map=db\\.(.*):t_$1",
                 "firn.metadata.columns=key:id");
         HoistField<SinkRecord> hoist = new HoistField.Value<>();
-        InsertField<SinkRecord> insert = new InsertField.Value<>();
-        ConnectLoop loop = pipeline.loop(new FirnSinkTask())) {
+        InsertField<SinkRecord> insert = new InsertField.Value<>()) {
       hoist.configure(Map.of("field", "message"));
       insert.configure(Map.of("offset.field", "pos", "topic.field", "source"));
-      loop.transform = record -> insert.apply(hoist.apply(record));
+      pipeline.transform = record -> insert.apply(hoist.apply(record));
       pipeline.log.append("db.raw", 0, Map.of("tenant", 1L), Map.of("a", 1L));
       pipeline.json("db.raw", "'42'", "[1]");
 
-      loop.start().drain();
+      pipeline.load();
 
       assertThat(pipeline.types("t_raw"))
           .containsEntry("MESSAGE", "VARIANT")

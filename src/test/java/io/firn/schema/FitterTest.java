@@ -112,6 +112,9 @@ class FitterTest {
         .contains("'b'", "ALTER TABLE \"T\" SET ENABLE_SCHEMA_EVOLUTION = TRUE");
     assertThat(table.rejection(json("{'a':'long'}"))).contains("VARCHAR(2)");
     assertThat(table.rejection(json("{}"))).contains("NOT NULL");
+    assertThat(table.rejection(record(null))).contains("behavior.on.null.values=ignore");
+    assertThat(new ModelTable(WHOLE).declared(false, "A FLOAT").rejection(json("{'a':1}")))
+        .contains("snowflake.enable.schematization=true");
   }
 
   @Test

@@ -12,7 +12,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.UnaryOperator;
 import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTask;
 
 /** Records in a log, the real task, and a schema in the account for them to land in. */
@@ -22,6 +24,7 @@ final class Pipeline implements AutoCloseable {
   final Log log = new Log();
   final Account account;
   final Map<String, String> config;
+  UnaryOperator<SinkRecord> transform = record -> record;
 
   /** Each field gets a column unless the settings, written {@code key=value}, say otherwise. */
   Pipeline(String service, String... settings) {
@@ -54,7 +57,9 @@ final class Pipeline implements AutoCloseable {
   }
 
   ConnectLoop loop(SinkTask task) {
-    return new ConnectLoop(log, task, config);
+    ConnectLoop loop = new ConnectLoop(log, task, config);
+    loop.transform = transform;
+    return loop;
   }
 
   /** Loads all that is in the log, and returns the messages of the dead letters. */

@@ -41,10 +41,14 @@ class TypesTest {
     }
 
     try (Pipeline pipeline = new Pipeline(service)) {
-      pipeline.log.append("typed", 0, schema, value, schema, value, 5L, headers);
+      pipeline.log.append("db.typed", 0, schema, value, schema, value, 5L, headers);
       ConnectHeaders repeated = new ConnectHeaders();
       repeated.addInt("hop", 1).addString("hop", "two");
-      pipeline.log.append("typed", 0, schema, value, schema, null, null, repeated);
+      pipeline.log.append("db.typed", 0, schema, value, schema, null, null, repeated);
+      pipeline.transform =
+          r ->
+              r.newRecord(
+                  "typed", 0, r.keySchema(), r.key(), r.valueSchema(), r.value(), r.timestamp());
       inWorkerAt(zone, locale, pipeline::load);
 
       Map<String, String> types = pipeline.types("typed");
