@@ -23,7 +23,7 @@
     <kafka.version>4.4.0</kafka.version>
     <archive.name>firn-snowflake-sink-${project.version}</archive.name>
     <!-- JUnit tags. The profiles of the same names turn these tests on. -->
-    <excludedGroups>soak,live,benchmark</excludedGroups>
+    <excludedGroups>soak,live,benchmark,scale</excludedGroups>
   </properties>
 
   <dependencyManagement>
@@ -83,16 +83,13 @@
 
   <dependencies>
     <!-- The plugin. Exclude nothing from the SDK's tree and lower no version in it: its cloud
-         upload code never runs in local tests, so a missing class would show only in production. -->
+         upload code never runs in local tests, so a missing class would show only in production.
+         The JDBC driver comes with it. Declared here, it would bring back what the SDK leaves out,
+         such as a second Commons Logging. -->
     <dependency>
       <groupId>net.snowflake</groupId>
       <artifactId>snowflake-ingest-sdk</artifactId>
       <version>4.4.2-unshaded</version>
-    </dependency>
-    <dependency>
-      <groupId>net.snowflake</groupId>
-      <artifactId>snowflake-jdbc-thin</artifactId>
-      <version>3.25.1</version>
     </dependency>
     <dependency>
       <groupId>org.bouncycastle</groupId>
@@ -540,7 +537,7 @@
       <id>soak</id>
       <properties>
         <groups>soak</groups>
-        <excludedGroups>live,benchmark</excludedGroups>
+        <excludedGroups/>
       </properties>
     </profile>
 
@@ -549,7 +546,7 @@
       <id>live</id>
       <properties>
         <groups>behaviour,live</groups>
-        <excludedGroups>soak,benchmark</excludedGroups>
+        <excludedGroups>soak,benchmark,scale</excludedGroups>
       </properties>
     </profile>
 
@@ -558,7 +555,16 @@
       <id>benchmark</id>
       <properties>
         <groups>benchmark</groups>
-        <excludedGroups>soak,live</excludedGroups>
+        <excludedGroups/>
+      </properties>
+    </profile>
+
+    <!-- The commands on millions of rows. -->
+    <profile>
+      <id>scale</id>
+      <properties>
+        <groups>scale</groups>
+        <excludedGroups/>
       </properties>
     </profile>
 

@@ -116,7 +116,7 @@ public final class Rows implements AutoCloseable {
     };
   }
 
-  private static Json json(String text) throws IOException {
+  static Json json(String text) throws IOException {
     StringWriter compact = new StringWriter();
     try (JsonParser in = JSON.createParser(UNDEFINED.matcher(text).replaceAll("$1null"));
         JsonGenerator out = JSON.createGenerator(compact)) {

@@ -72,8 +72,12 @@ public record Identity(
     return new ConnectApi(Worker.url(workerPort));
   }
 
-  void requireFreePorts() {
+  void requireFreePorts() throws InterruptedException {
     for (int port : List.of(brokerPort, controllerPort, workerPort, account.port())) {
+      // A process that was just killed holds its port a moment longer.
+      for (int tries = 0; tries < 20 && !Ports.isFree(port); tries++) {
+        Thread.sleep(100);
+      }
       if (!Ports.isFree(port)) {
         throw Failure.fatal(
             "Port %s is in use, and a sandbox keeps its addresses. Stop the program that has it, or start another sandbox with --sandbox DIR."

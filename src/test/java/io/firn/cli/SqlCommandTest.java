@@ -62,7 +62,7 @@ class SqlCommandTest {
           '1969-12-31 23:59:59.5 +05:30'::TIMESTAMP_TZ     | "1969-12-31T23:59:59.500+05:30"
           PARSE_JSON('{"a":[12345678901234567890.123,null]}') | {"a":[12345678901234567890.123,null]}
           PARSE_JSON('"42"')                               | "42"
-          ARRAY_CONSTRUCT(NULL, 'undefined', 'NaN'::FLOAT) | [null,"undefined","NaN"]
+          ARRAY_CONSTRUCT('undefined', 'NaN'::FLOAT)       | ["undefined","NaN"]
           """)
   void jsonKeepsEveryDigit(String expression, String expected) {
     assertThat(
@@ -70,6 +70,12 @@ class SqlCommandTest {
         .as(err.toString())
         .isZero();
     assertThat(out).hasToString("{\"V\":" + expected + "}\n");
+  }
+
+  @Test
+  void undefinedInAnArrayIsNull() throws IOException {
+    assertThat(Rows.json("[\n  undefined,\n  \"undefined\",\n  undefined\n]"))
+        .hasToString("[null,\"undefined\",null]");
   }
 
   @Test

@@ -69,7 +69,7 @@ class ArchiveIT {
   void holdsNothingOfKafkasOrOfTheCommands() {
     String foreign =
         "(org/apache/kafka|kafka|scala|org/eclipse/jetty|org/slf4j/impl|picocli|org/duckdb|org/mariadb"
-            + "|org/junit|com/snowflake|io/firn/(cli|sandbox|emulator|testing))/.*";
+            + "|org/junit|com/snowflake/(kafka|ingest)|io/firn/(cli|sandbox|emulator|testing))/.*";
     assertThat(IN_JARS.stream().filter(name -> name.matches(foreign)).limit(5)).isEmpty();
   }
 

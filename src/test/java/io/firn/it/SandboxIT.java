@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.firn.sandbox.ConnectApi;
+import io.firn.sandbox.Ports;
 import io.firn.testing.Await;
 import java.net.InetAddress;
 import java.net.ServerSocket;
@@ -57,6 +58,7 @@ class SandboxIT {
     Files.delete(announcement());
 
     int port = URI.create(first.get("connect").asText()).getPort();
+    Await.until("the port", () -> Ports.isFree(port));
     try (ServerSocket taken = new ServerSocket(port, 1, InetAddress.getLoopbackAddress())) {
       assertThat(firn("", "sandbox").exits(1).err())
           .contains("Port " + taken.getLocalPort() + " is in use");
