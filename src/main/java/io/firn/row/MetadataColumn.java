@@ -7,6 +7,8 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaAndValue;
@@ -23,8 +25,9 @@ import org.jspecify.annotations.Nullable;
  * @param column as Snowflake stores it
  */
 public record MetadataColumn(String source, @Nullable String keyField, String column) {
-  private static final Set<String> SOURCES =
-      Set.of("key", "timestamp", "topic", "partition", "offset");
+  private static final Pattern ENTRY =
+      Pattern.compile(
+          "(?iU)\\s*(?:(key|timestamp|topic|partition|offset)|key\\.([^:]+?))\\s*:\\s*(\".+\"|[\\w$]+)\\s*");
 
   /** Throws IllegalArgumentException saying what is wrong with an entry. */
   static List<MetadataColumn> parse(List<String> entries) {
@@ -34,23 +37,21 @@ public record MetadataColumn(String source, @Nullable String keyField, String co
       if (entry.isBlank()) {
         continue;
       }
-      String[] sides = entry.split(":", 2);
-      String[] path = sides[0].strip().split("\\.", 2);
-      String source = path[0].toLowerCase(Locale.ROOT);
-      if (sides.length < 2
-          || !(path.length == 1 ? SOURCES.contains(source) : source.equals("key"))) {
+      Matcher parts = ENTRY.matcher(entry);
+      if (!parts.matches()) {
         throw new IllegalArgumentException(
             "'"
                 + entry
                 + "' must be source:column, such as timestamp:EVENT_TIME. The sources are key,"
                 + " key.FIELD, timestamp, topic, partition and offset.");
       }
-      String column = Names.normalize(sides[1].strip());
+      String column = Names.normalize(parts.group(3));
       if (!Names.isUsableForColumn(column) || !taken.add(Names.fold(column))) {
         throw new IllegalArgumentException(
             "'" + entry + "' names a column that is reserved or already used. Choose another.");
       }
-      columns.add(new MetadataColumn(source, path.length == 1 ? null : path[1], column));
+      String source = parts.group(1) == null ? "key" : parts.group(1).toLowerCase(Locale.ROOT);
+      columns.add(new MetadataColumn(source, parts.group(2), column));
     }
     return List.copyOf(columns);
   }

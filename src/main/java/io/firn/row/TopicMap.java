@@ -16,10 +16,12 @@ import org.jspecify.annotations.Nullable;
  * first whose pattern matches all of it. A catch-all comes last wherever it is written.
  */
 public final class TopicMap {
+  /** Spaces include the no-break ones that come with text copied from a web page. */
   private static final Pattern ENTRY =
       Pattern.compile(
-          "(?:\"([^\"]+)\"|([^\\s:,\"]+))\\s*:\\s*((?:\"[^\"]+\"|[^\\s:,\"]++)++)\\s*(?:,[\\s,]*|$)");
-  private static final String PART = "(\"[^\"]+\"|[^.\"]+)";
+          "(?U)\\s*(?:\"([^\"]+)\"|([^\\s:,\"]+))\\s*:\\s*((?:\"[^\"]+\"|[^\\s:,\"]++)++)\\s*(?:,[\\s,]*|\\z)");
+
+  private static final String PART = "(\"[^\"]+\"|[\\w${}]+)";
   private static final Pattern TARGET = Pattern.compile("(?:" + PART + "\\.)?" + PART);
   private static final Pattern GROUP = Pattern.compile("\\$(?:(\\d)|\\{(\\w+)})");
 
@@ -105,7 +107,9 @@ public final class TopicMap {
     Matcher parts = TARGET.matcher(target);
     if (!parts.matches()) {
       throw new IllegalArgumentException(
-          "'" + target + "' must be table or schema.table. The database is the connector's own.");
+          "'"
+              + target
+              + "' must be table or schema.table, in the connector's own database. Put a name in double quotes if it has more than letters, digits, _ and $.");
     }
     return new Entry(topics, parts.group(1), parts.group(2));
   }

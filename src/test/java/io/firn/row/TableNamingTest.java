@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.List;
+import java.util.Locale;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -26,6 +27,18 @@ class TableNamingTest {
   }
 
   @Test
+  void namesFoldAlikeInEveryLocale() {
+    Locale usual = Locale.getDefault();
+    Locale.setDefault(Locale.forLanguageTag("tr"));
+    try {
+      assertThat(settings().tableFor("items").name()).isEqualTo("ITEMS");
+      assertThat(settings().soughtColumn("id")).isEqualTo("ID");
+    } finally {
+      Locale.setDefault(usual);
+    }
+  }
+
+  @Test
   void withoutSanitizationTheTopicIsTheName() {
     assertThat(settings(RowSettings.SANITIZE_TABLES + "=false").tableFor("my.orders"))
         .isEqualTo(new TableName(null, "my.orders"));
@@ -38,6 +51,7 @@ class TableNamingTest {
           """
           user:kafka_user_data           ; user     ;     ; KAFKA_USER_DATA
           a : one , b : two,             ; b        ;     ; TWO
+          a:one,\u00a0b:two\u00a0           ; b        ;     ; TWO
           .*:rest,log.*:logs,login:auth  ; login    ;     ; AUTH
           .*:rest,log.*:logs,login:auth  ; logout   ;     ; LOGS
           .*:rest,log.*:logs,login:auth  ; other    ;     ; REST
@@ -78,6 +92,7 @@ class TableNamingTest {
           a:one,a:two      ; two entries
           *:all            ; write .*
           a:db.schema.t    ; schema.table
+          a:“one”          ; double quotes
           (a):${name}      ; no group
           """)
   void aBadMapSaysWhatIsWrong(String map, String message) {
@@ -108,6 +123,7 @@ class TableNamingTest {
           firn.metadata.columns ; topic.x:at             ; source:column
           firn.metadata.columns ; key:a,topic:A          ; already used
           firn.metadata.columns ; key:record_metadata    ; reserved
+          firn.metadata.columns ; key:a topic:b          ; source:column
           firn.flatten.depth    ; 1                      ; snowflake.enable.schematization
           """)
   void otherBadSettingsAreReportedAgainstTheirKey(String key, String value, String message) {

@@ -2,10 +2,13 @@ package io.firn.schema;
 
 import static io.firn.schema.ModelTable.json;
 import static io.firn.schema.ModelTable.record;
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.firn.row.RowSettings;
 import io.firn.row.Rows;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.connect.data.Schema;
@@ -57,6 +60,23 @@ class FitterTest {
         .doesNotContainKey("P")
         .containsEntry("RECORD_RESCUED", Map.of("p", 10.5));
     assertThat(fits).map(fit -> ((Fit.Row) fit).rescued()).containsExactly(false, false, true);
+  }
+
+  @Test
+  void aRescuedFieldIsWarnedOfOnceEvenAsTheTableChanges() {
+    ModelTable table = new ModelTable();
+    ByteArrayOutputStream log = new ByteArrayOutputStream();
+    PrintStream usual = System.err;
+    System.setErr(new PrintStream(log, true, UTF_8));
+    try {
+      for (String value : List.of("{'qty':1}", "{'qty':1.5}", "{'qty':'x','new':1}")) {
+        table.row(json(value));
+      }
+    } finally {
+      System.setErr(usual);
+    }
+
+    assertThat(log.toString(UTF_8)).containsOnlyOnce("Field 'qty' does not fit");
   }
 
   @Test

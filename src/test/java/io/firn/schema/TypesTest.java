@@ -3,6 +3,8 @@ package io.firn.schema;
 import static io.firn.schema.Pipeline.expected;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.firn.row.JsonRenderer;
+import java.time.OffsetDateTime;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -15,6 +17,7 @@ import org.apache.kafka.connect.header.ConnectHeaders;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("behaviour")
 class TypesTest {
@@ -66,6 +69,40 @@ class TypesTest {
               Map.of(
                   "RECORD_METADATA",
                   metadata("'offset':1", nested, expected("{'hop':[1,'two']}"))));
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"classic", "high_performance"})
+  void valuesAtTheLimitsOfDeclaredColumnsAreStored(String service) {
+    try (Pipeline pipeline = new Pipeline(service)) {
+      pipeline.account.execute(
+          """
+          CREATE TABLE edges (record_metadata VARIANT, n NUMBER(2,2), s VARCHAR(2), b BINARY(1),
+            t TIME(0), tz TIMESTAMP_TZ(3), ltz TIMESTAMP_LTZ, o OBJECT, a ARRAY, v VARIANT)""");
+      String deepest =
+          "[".repeat(JsonRenderer.MAX_DEPTH - 1) + "]".repeat(JsonRenderer.MAX_DEPTH - 1);
+      pipeline.json(
+          "edges",
+          "{'n':-0.994,'s':'😀😀','b':'','t':'23:59:59.9','tz':'0001-01-01T00:00-14:00','o':{},'v':''}",
+          "{'n':'1e-9','tz':'9999-12-31T23:59:59.9999+14:00','a':'[]','v':" + deepest + "}",
+          "{'ltz':'2024-11-03T08:30'}");
+      String longest = "x".repeat(RowDraft.MAX_ROW_BYTES - 200);
+      pipeline.append("edges", null, Map.of("v", longest));
+
+      pipeline.load();
+
+      List<Map<String, Object>> rows = pipeline.data("edges");
+      assertThat(rows.subList(0, 2))
+          .isEqualTo(
+              List.of(
+                  expected(
+                      "{'N':-0.99,'S':'😀😀','B':'','T':'23:59:59','TZ':'0001-01-01T00:00:00-14:00','O':{},'V':''}"),
+                  expected(
+                      "{'N':0,'TZ':'9999-12-31T23:59:59.999+14:00','A':[],'V':" + deepest + "}")));
+      assertThat(OffsetDateTime.parse((String) rows.get(2).get("LTZ")))
+          .isEqualTo("2024-11-03T08:30Z");
+      assertThat(longest.equals(rows.get(3).get("V"))).as("the longest row").isTrue();
     }
   }
 
