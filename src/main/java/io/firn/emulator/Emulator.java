@@ -118,6 +118,7 @@ public final class Emulator implements AutoCloseable {
 
   private void createAccount(PublicKey key) throws SQLException, IOException {
     Grant toUser = new Grant("USAGE", Kind.USER, USER);
+    Grant toAdmin = new Grant("USAGE", Kind.ROLE, Access.ADMIN);
     List<Securable> objects =
         new ArrayList<>(
             List.of(
@@ -128,6 +129,10 @@ public final class Emulator implements AutoCloseable {
                             "DEFAULT_ROLE", ROLE,
                             "DEFAULT_WAREHOUSE", WAREHOUSE)),
                 Securable.of(Kind.ROLE, Name.of(Access.ADMIN), Access.ADMIN).with(toUser, true),
+                Securable.of(Kind.ROLE, Name.of(Access.SYSTEM_ADMIN), Access.ADMIN)
+                    .with(toAdmin, true),
+                Securable.of(Kind.ROLE, Name.of(Access.SECURITY_ADMIN), Access.ADMIN)
+                    .with(toAdmin, true),
                 Securable.of(Kind.ROLE, Name.of(ROLE), Access.ADMIN).with(toUser, true),
                 Securable.of(Kind.WAREHOUSE, Name.of(WAREHOUSE), ROLE),
                 Securable.of(Kind.DATABASE, Name.of(DATABASE), ROLE),

@@ -19,7 +19,7 @@ import org.junit.jupiter.api.io.TempDir;
  * Two streams of 5,000,000 records, compared by a process with a 512 MB heap. Differences are
  * planted by the last three digits of a record's number, so each kind occurs 5,000 times.
  */
-@Tag("soak")
+@Tag("scale")
 class CompareAtScaleTest {
   private static final int RECORDS = 5_000_000;
   private static final String FOUND =

@@ -184,10 +184,12 @@ class JdbcTest {
   }
 
   @Test
-  void eachStatementIsLoggedOnOneLineWithoutItsBoundValues() throws Exception {
+  void eachStatementIsLoggedOnOneLineWithoutBoundValuesOrPasswords() throws Exception {
     PreparedStatement query = connection.prepareStatement("SELECT 'logged',\n?");
     query.setString(1, "private");
     query.execute();
+    assertThatThrownBy(() -> statement.execute("CREATE USER u PASSWORD = 'private'"))
+        .hasMessageContaining("does not support PASSWORD");
     assertThat(folder.resolve("statements.log"))
         .content()
         .contains("SELECT 'logged', ?\n")

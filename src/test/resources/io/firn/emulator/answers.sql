@@ -239,3 +239,28 @@ select max(x) from v
 = 2
 select table_name, table_type from information_schema.tables where table_schema = current_schema() order by 1
 = T, BASE TABLE / V, VIEW
+
+# queries as people write them
+create table e as select parse_json(column1) record_metadata, parse_json(column2) record_content from values ('{"offset": 0, "key": "a", "CreateTime": 1700000000000}', '{"amount": 8.4, "user": {"name": "Ann"}}'), ('{"offset": 1, "key": "a", "CreateTime": 1700000001000}', '{"amount": 2}'), ('{"offset": 2, "key": "b", "CreateTime": 1700000002000}', '{"amount": "3"}')
+select max(record_metadata:offset::int) - min(record_metadata:offset::int) + 1 = count(distinct record_metadata:offset) from e
+= true
+select sum(record_content:amount::number(5,1)), count(record_content:user), round(avg(record_content:amount), 2) from e
+= 13.4, 1, 4.47
+select record_metadata:key, count(*) n, rank() over (order by n desc), round(100 * n / sum(n) over (), 1) from e group by 1 order by 3
+= "a", 2, 1, 66.7 / "b", 1, 2, 33.3
+select distinct count(*) over (partition by record_metadata:key) n from e order by n
+= 1 / 2
+select case when record_content:amount >= 8 then 'high' else 'low' end size, count(*) from e group by size order by size
+= high, 1 / low, 2
+select top 1 to_timestamp_ntz(record_metadata:CreateTime::int, 3) from e where record_metadata:key in ('a', 'c') and record_content:amount between 1 and 9 order by 1 desc
+= 2023-11-14T22:13:21
+select coalesce(record_content:user.name::string, 'nobody'), coalesce(record_content:user.age, 0)::int, nvl(record_content:user.name, 'nobody')::string from e order by record_metadata:offset limit 2
+= Ann, 0, Ann / nobody, 0, nobody
+select old.* exclude record_metadata from e old join e new on old.record_metadata:key = new.record_metadata:key and old.record_metadata:offset > new.record_metadata:offset
+= {"amount":2}
+select count(*) from (select record_metadata:key from e group by 1 having count(*) > 1)
+= 1
+select count(*) from e where record_metadata:offset not in (select record_metadata:offset + 1 from e)
+= 1
+select coalesce(column1, 1 / column2), coalesce(column1, 1 / column2) + 1 from values (5, 0), (null, 2) order by 1
+= 0.500000, 1.500000 / 5.000000, 6.000000

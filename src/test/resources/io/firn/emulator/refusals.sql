@@ -31,7 +31,11 @@ select '1e999999999'::int
 create table firn_db.public.guarded (a int)
 create role reader
 ! Insufficient privileges to operate on account
-use role accountadmin
+use role sysadmin
+create role reader
+! Insufficient privileges to operate on account
+use role securityadmin
+create user u type = service default_secondary_roles = () default_role = reader
 create role reader
 create role team
 grant role reader to role team
@@ -39,7 +43,7 @@ grant role team to user firn
 use role team
 select * from firn_db.public.guarded
 ! Database 'FIRN_DB' does not exist or not authorized
-use role firn_role
+use role securityadmin
 grant usage on database firn_db to role reader
 grant usage on schema firn_db.public to role reader
 grant select on all tables in schema firn_db.public to role reader

@@ -12,8 +12,14 @@ import java.util.Optional;
 
 /** Answers what a role may see and do. Names are as Snowflake stores them. */
 public final class Access {
-  /** The one system role. It may do everything. */
+  /** The role that may do everything. It holds the next two. */
   public static final String ADMIN = "ACCOUNTADMIN";
+
+  /** The role that creates databases and warehouses. */
+  public static final String SYSTEM_ADMIN = "SYSADMIN";
+
+  /** The role that creates users and roles, and may grant anything. */
+  public static final String SECURITY_ADMIN = "SECURITYADMIN";
 
   /** The role that everyone holds. */
   public static final String PUBLIC = "PUBLIC";
@@ -31,8 +37,7 @@ public final class Access {
 
   /** The object, if the role has some privilege on it and may use its database and schema. */
   public Optional<Securable> visible(String role, Kind kind, Name name) {
-    if (kind.depth > 1
-        && !allows(role, "USAGE", kind.depth == 3 ? Kind.SCHEMA : Kind.DATABASE, name.parent())) {
+    if (kind.depth > 1 && !allows(role, "USAGE", kind.container(), name.parent())) {
       return Optional.empty();
     }
     List<String> roles = roles(Kind.ROLE, role);
@@ -57,7 +62,7 @@ public final class Access {
   /** The object, or Snowflake's error about the outermost thing that the role cannot see. */
   public Securable see(String role, Kind kind, Name name) {
     if (kind.depth > 1) {
-      see(role, kind.depth == 3 ? Kind.SCHEMA : Kind.DATABASE, name.parent());
+      see(role, kind.container(), name.parent());
     }
     return visible(role, kind, name).orElseThrow(() -> SqlError.missing(kind.title(), name));
   }
@@ -70,10 +75,17 @@ public final class Access {
     return object;
   }
 
-  public void requireAdmin(String role) {
-    if (!roles(Kind.ROLE, role).contains(ADMIN)) {
+  public void requireRightToCreate(String role, Kind kind, Name name) {
+    if (kind.depth > 1) {
+      require(role, "CREATE " + kind, kind.container(), name.parent());
+    } else if (!roleHolds(
+        role, kind == Kind.USER || kind == Kind.ROLE ? SECURITY_ADMIN : SYSTEM_ADMIN)) {
       throw insufficient("Account", Logins.ACCOUNT);
     }
+  }
+
+  public boolean roleHolds(String role, String other) {
+    return roles(Kind.ROLE, role).contains(other);
   }
 
   public boolean userHolds(String user, String role) {
@@ -82,8 +94,7 @@ public final class Access {
 
   /** Every role that a user or role holds, directly or through other roles. */
   private List<String> roles(Kind kind, String name) {
-    List<Securable> all =
-        store.all(Securable.class).stream().filter(object -> object.kind() == Kind.ROLE).toList();
+    List<Securable> all = store.all(Securable.class, Securable.key(Kind.ROLE, Name.of()));
     List<String> held =
         new ArrayList<>(kind == Kind.ROLE ? List.of(name, PUBLIC) : List.of(PUBLIC));
     Grant direct = new Grant("USAGE", kind, name);

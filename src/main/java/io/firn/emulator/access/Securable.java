@@ -32,6 +32,11 @@ public record Securable(
       this.depth = depth;
     }
 
+    /** The kind that holds this one, if its name has several parts. */
+    public Kind container() {
+      return depth == 3 ? SCHEMA : DATABASE;
+    }
+
     /** As error messages spell it. */
     public String title() {
       return name().charAt(0) + name().substring(1).toLowerCase(Locale.ROOT);

@@ -232,7 +232,11 @@ public final class Terms {
     if (b.is(Kind.NULL) || (a.is(Kind.FLOAT) && b.is(Kind.VARCHAR)) || a.is(Kind.VARIANT)) {
       return a;
     }
-    if (a.is(Kind.NUMBER) && b.is(Kind.FLOAT)) {
+    if (b.is(Kind.VARIANT) && a.is(Kind.VARCHAR)) {
+      return Type.VARCHAR;
+    }
+    if ((b.is(Kind.VARIANT) && Set.of(Kind.NUMBER, Kind.FLOAT, Kind.BOOLEAN).contains(a.kind()))
+        || (a.is(Kind.NUMBER) && b.is(Kind.FLOAT))) {
       return b;
     }
     if ((a.is(Kind.VARCHAR) && !b.semiStructured() && !b.is(Kind.BINARY))

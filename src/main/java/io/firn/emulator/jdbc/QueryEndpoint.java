@@ -20,6 +20,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** Takes statements, logs them, and serves their results. */
@@ -27,6 +28,9 @@ final class QueryEndpoint {
   static final String RESULTS = "/results/";
 
   private static final Duration RESULT_LIFE = Duration.ofHours(1);
+
+  /** No statement that is served holds a secret, but one that is refused may. */
+  private static final Pattern SECRET = Pattern.compile("(?is)\\b(PASSWORD|CREDENTIALS)\\s*=.*");
 
   private final Engine engine;
   private final Path log;
@@ -112,7 +116,7 @@ final class QueryEndpoint {
                 session.role(),
                 session.queryTag(),
                 bindings.size(),
-                sql);
+                SECRET.matcher(sql).replaceAll("$1 ..."));
     Files.write(
         log,
         (line.replaceAll("\\R", " ") + "\n").getBytes(UTF_8),

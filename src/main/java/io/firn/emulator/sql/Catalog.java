@@ -52,6 +52,10 @@ final class Catalog {
   static Map<String, String> properties(Tokens in, Kind kind) {
     Map<String, String> properties = new HashMap<>();
     while (!in.atEnd() && !in.sees("AS") && !in.sees("COPY GRANTS")) {
+      // No session has secondary roles here.
+      if (kind == Kind.USER && in.accept("DEFAULT_SECONDARY_ROLES = ( )")) {
+        continue;
+      }
       String property = property(in, kind);
       in.expect("=");
       String value = in.setting();
@@ -109,7 +113,7 @@ final class Catalog {
               kind == Kind.TABLE || kind == Kind.VIEW
                   ? access.find(Kind.TABLE, name).or(() -> access.find(Kind.VIEW, name))
                   : access.find(kind, name);
-          requireRightToCreate(kind, name);
+          access.requireRightToCreate(context.role, kind, name);
           if (old.isPresent()) {
             if (old.get().kind() != kind
                 || !(replace || optional)
@@ -151,18 +155,6 @@ final class Catalog {
       }
       return object.with(properties);
     };
-  }
-
-  private void requireRightToCreate(Kind kind, Name name) {
-    if (kind.depth == 1) {
-      access.requireAdmin(context.role);
-    } else {
-      access.require(
-          context.role,
-          "CREATE " + kind,
-          kind.depth == 3 ? Kind.SCHEMA : Kind.DATABASE,
-          name.parent());
-    }
   }
 
   Plan alter() {

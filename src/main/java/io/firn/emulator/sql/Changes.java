@@ -1,7 +1,5 @@
 package io.firn.emulator.sql;
 
-import static java.util.stream.Collectors.joining;
-
 import io.firn.emulator.access.Securable.Kind;
 import io.firn.emulator.function.Term;
 import io.firn.emulator.sql.Plan.Heading;
@@ -9,7 +7,6 @@ import io.firn.emulator.sql.Scope.Field;
 import io.firn.emulator.sql.Sources.From;
 import io.firn.emulator.store.Column;
 import io.firn.emulator.store.Name;
-import io.firn.emulator.store.SqlError;
 import io.firn.emulator.store.Table;
 import io.firn.emulator.store.Transaction;
 import io.firn.emulator.store.Type;
@@ -17,7 +14,6 @@ import io.firn.emulator.syntax.Expr;
 import io.firn.emulator.syntax.ExpressionParser;
 import io.firn.emulator.syntax.QueryParser;
 import io.firn.emulator.syntax.Tokens;
-import io.firn.emulator.value.Casts;
 import java.math.BigDecimal;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -39,10 +35,12 @@ final class Changes {
   private final Tokens in;
   private final ExpressionParser parser;
   private final Sources sources;
+  private final Assignments writes;
 
   Changes(Context context, Tokens in) {
     this.context = context;
     this.in = in;
+    this.writes = new Assignments(context);
     this.parser = new ExpressionParser(in);
     this.sources = new Sources(context, Scope.empty());
   }
@@ -59,23 +57,15 @@ final class Changes {
               in.batch(new QueryParser(in)::rows),
               (index, terms) ->
                   index < columns.size()
-                      ? terms.stream().map(term -> convert(term, columns.get(index))).toList()
+                      ? terms.stream()
+                          .map(term -> writes.convert(term, columns.get(index)))
+                          .toList()
                       : terms);
     } else {
       rows = new Queries(context).compile(new QueryParser(in).query(), Scope.empty());
     }
-    return counted(Plan.Kind.INSERT, insertion(table, columns, rows), "number of rows inserted");
-  }
-
-  /** DuckDB's INSERT of a query's rows into these columns. */
-  String insertion(Table table, List<Column> columns, Relation rows) {
-    String alias = context.alias();
-    return "INSERT INTO %s (%s) SELECT %s FROM %s"
-        .formatted(
-            table.storage(),
-            storage(table),
-            row(table, columns, rows.terms(alias)),
-            rows.as(alias));
+    return counted(
+        Plan.Kind.INSERT, writes.insertion(table, columns, rows), "number of rows inserted");
   }
 
   Plan update() {
@@ -88,7 +78,7 @@ final class Changes {
     String sql =
         "UPDATE "
             + target.sql()
-            + set(assignments, expressions)
+            + writes.set(assignments, expressions)
             + (other == null ? "" : " FROM " + other.sql())
             + expressions.clause("WHERE", parser.after("WHERE"));
     return counted(Plan.Kind.UPDATE, sql, "number of rows updated");
@@ -170,7 +160,7 @@ final class Changes {
   private String action(String verb, Table table, Expressions expressions) {
     if (verb.equals("UPDATE")) {
       in.expect("SET");
-      return set(assignments(table), expressions);
+      return writes.set(assignments(table), expressions);
     }
     if (verb.equals("DELETE")) {
       return "";
@@ -179,7 +169,11 @@ final class Changes {
     in.expect("VALUES");
     List<Term> values =
         in.parenthesized(parser::expression).stream().map(expressions::compile).toList();
-    return " (" + storage(table) + ") VALUES (" + row(table, columns, values) + ")";
+    return " ("
+        + Assignments.storage(table)
+        + ") VALUES ("
+        + writes.row(table, columns, values)
+        + ")";
   }
 
   private static Object[] runMerge(Transaction transaction, String sql, List<String> verbs)
@@ -239,82 +233,6 @@ final class Changes {
       assignments.put(column, parser.expression());
     } while (in.accept(","));
     return assignments;
-  }
-
-  private String set(Map<Column, Expr> assignments, Expressions expressions) {
-    return assignments.entrySet().stream()
-        .map(
-            a ->
-                a.getKey().storage()
-                    + " = "
-                    + assign(expressions.compile(a.getValue()), a.getKey()).sql())
-        .collect(joining(", ", " SET ", ""));
-  }
-
-  private static String storage(Table table) {
-    return table.columns().stream().map(Column::storage).collect(joining(", "));
-  }
-
-  /** A value for every column of the table, given those for some. */
-  private String row(Table table, List<Column> columns, List<Term> values) {
-    if (values.size() != columns.size()) {
-      throw SqlError.compilation(
-          2020,
-          "21S01",
-          "Insert value list does not match column list expecting %d but got %d"
-              .formatted(columns.size(), values.size()));
-    }
-    return Term.join(
-        ", ",
-        table.columns().stream()
-            .map(
-                column ->
-                    assign(
-                        columns.contains(column)
-                            ? values.get(columns.indexOf(column))
-                            : Term.constant(column.defaultValue(), column.type()),
-                        column))
-            .toList());
-  }
-
-  private Term assign(Term value, Column column) {
-    Term converted = convert(value, column);
-    if (column.nullable()) {
-      return converted;
-    }
-    return context.terms.applyToNulls(
-        "NOT NULL",
-        column.type(),
-        List.of(converted),
-        values -> {
-          if (values[0] == null) {
-            throw new SqlError(100072, "22000", "NULL result in a non-nullable column");
-          }
-          return values[0];
-        });
-  }
-
-  /** Assignment allows fewer conversions than a cast does. */
-  private Term convert(Term value, Column column) {
-    Type from = value.type();
-    Type to = column.type();
-    boolean castOnly =
-        switch (from.kind()) {
-          case NULL, VARIANT -> false;
-          case OBJECT, ARRAY -> !to.semiStructured();
-          case BINARY -> !to.is(Type.Kind.BINARY);
-          case NUMBER -> to.timestamp() || to.semiStructured();
-          case BOOLEAN -> to.is(Type.Kind.NUMBER) || to.semiStructured();
-          default -> to.semiStructured();
-        };
-    if (castOnly || !Casts.possible(from, to)) {
-      throw SqlError.compilation(
-          2023,
-          "22000",
-          "Expression type does not match column data type, expecting %s but got %s for column %s"
-              .formatted(to, from, column.name()));
-    }
-    return context.terms.cast(value, to);
   }
 
   private Plan counted(Plan.Kind kind, String sql, String heading) {

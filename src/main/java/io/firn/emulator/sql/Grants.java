@@ -83,6 +83,12 @@ final class Grants {
     return words.toString();
   }
 
+  private List<Securable> within(Name container, Kind kind) {
+    return context.store.all(Securable.class).stream()
+        .filter(object -> object.kind() == kind && object.name().within(container))
+        .toList();
+  }
+
   /** Changes the grants on the named object or, for another kind, on those of it within. */
   private Plan change(List<String> privileges, Kind named, Name name, Kind kind) {
     in.expect(granting ? "TO" : "FROM");
@@ -90,6 +96,8 @@ final class Grants {
     String grantee = new Name(in.name()).last();
     String current = in.acceptAny("COPY CURRENT GRANTS", "REVOKE CURRENT GRANTS");
     Access access = context.access;
+    String role =
+        access.roleHolds(context.role, Access.SECURITY_ADMIN) ? Access.ADMIN : context.role;
     return Plan.ddl(
         context.store,
         transaction -> {
@@ -99,10 +107,10 @@ final class Grants {
           }
           List<Securable> objects =
               named == kind
-                  ? List.of(access.see(context.role, kind, name))
-                  : Listings.visible(context, kind, access.see(context.role, named, name).name());
+                  ? List.of(access.see(role, kind, name))
+                  : within(access.see(role, named, name).name(), kind);
           for (Securable object : objects) {
-            Securable changed = access.require(context.role, "OWNERSHIP", kind, object.name());
+            Securable changed = access.require(role, "OWNERSHIP", kind, object.name());
             for (Grant grant : object.grants()) {
               changed = changed.with(grant, !current.startsWith("REVOKE"));
             }

@@ -184,8 +184,7 @@ final class Listings {
       return Name.of();
     }
     String word = in.acceptAny("DATABASE", "SCHEMA", "TABLE");
-    Kind kind =
-        word.isEmpty() ? (listed.depth == 3 ? Kind.SCHEMA : Kind.DATABASE) : Kind.valueOf(word);
+    Kind kind = word.isEmpty() ? listed.container() : Kind.valueOf(word);
     List<String> written = in.atEnd() || in.sees("LIMIT") ? List.of() : in.name();
     return context
         .access

@@ -96,7 +96,7 @@ final class TableDefinitions {
     }
     String storage = "t" + UUID.randomUUID().toString().replace("-", "");
     Table table = withFlags(new Table(name, storage, 1, numbered, Set.of()), properties);
-    String fill = rows == null ? null : new Changes(context, in).insertion(table, numbered, rows);
+    String fill = rows == null ? null : new Assignments(context).insertion(table, numbered, rows);
     return (transaction, object) -> {
       transaction.save(table);
       if (fill != null) {

@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Properties;
+import java.util.SortedMap;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.locks.Lock;
@@ -30,7 +31,7 @@ public final class Store implements AutoCloseable {
   private final DuckDBConnection root;
   private final DuckDBConnection writer;
   private final Lock writing = new ReentrantLock(true);
-  private final Map<Class<?>, Map<String, Object>> state = new ConcurrentHashMap<>();
+  private final Map<Class<?>, SortedMap<String, Object>> state = new ConcurrentHashMap<>();
 
   public Store(Path file) throws SQLException {
     Properties settings = new Properties();
@@ -64,6 +65,12 @@ public final class Store implements AutoCloseable {
     return records(type).values().stream().map(type::cast).toList();
   }
 
+  public <T extends Record> List<T> all(Class<T> type, String keyPrefix) {
+    return records(type).subMap(keyPrefix, keyPrefix + Character.MAX_VALUE).values().stream()
+        .map(type::cast)
+        .toList();
+  }
+
   /** A DuckDB connection for reading, which the caller closes. */
   public DuckDBConnection reader() throws SQLException {
     return root.duplicate();
@@ -92,12 +99,12 @@ public final class Store implements AutoCloseable {
     }
   }
 
-  Map<String, Object> records(Class<?> type) {
+  SortedMap<String, Object> records(Class<?> type) {
     return state.computeIfAbsent(type, this::load);
   }
 
-  private Map<String, Object> load(Class<?> type) {
-    Map<String, Object> records = new ConcurrentSkipListMap<>();
+  private SortedMap<String, Object> load(Class<?> type) {
+    SortedMap<String, Object> records = new ConcurrentSkipListMap<>();
     try (DuckDBConnection connection = reader();
         PreparedStatement query =
             connection.prepareStatement("SELECT key, value FROM state WHERE class = ?")) {

@@ -6,7 +6,6 @@ import io.firn.emulator.syntax.Token.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -14,21 +13,6 @@ import org.jspecify.annotations.Nullable;
 public final class Tokens {
   private static final int MAX_NAME_LENGTH = 255;
   private static final int MAX_DEPTH = 100;
-
-  /** Snowflake's reserved words, but for those that it reserves only in some places. */
-  private static final Set<String> RESERVED =
-      Set.of(
-          ("ALL ALTER AND ANY AS BETWEEN BY CHECK COLUMN CONNECT CREATE CURRENT DELETE DISTINCT DROP"
-                  + " ELSE EXISTS FOLLOWING FOR FROM GRANT GROUP HAVING ILIKE IN INCREMENT INSERT"
-                  + " INTERSECT INTO IS LIKE MINUS NOT NULL OF ON OR ORDER QUALIFY REGEXP REVOKE RLIKE"
-                  + " ROW ROWS SAMPLE SELECT SET SOME START TABLE TABLESAMPLE THEN TO TRIGGER UNION"
-                  + " UNIQUE UPDATE VALUES WHENEVER WHERE WITH")
-              .split(" "));
-
-  private static final Set<String> NEVER_AN_ALIAS =
-      Set.of(
-          "CROSS FULL INNER JOIN LATERAL LEFT NATURAL RIGHT USING ASOF LIMIT OFFSET FETCH EXCEPT WHEN"
-              .split(" "));
 
   private final String sql;
   private final List<Token> tokens;
@@ -171,7 +155,7 @@ public final class Tokens {
   }
 
   public @Nullable String alias() {
-    boolean bare = seesIdentifier() && NEVER_AN_ALIAS.stream().noneMatch(peek(0)::is);
+    boolean bare = seesIdentifier() && Keywords.NEVER_AN_ALIAS.stream().noneMatch(peek(0)::is);
     return bare || accept("AS") ? identifier() : null;
   }
 
@@ -287,7 +271,7 @@ public final class Tokens {
   boolean seesIdentifier() {
     Token token = peek(0);
     return token.kind() == Kind.QUOTED
-        || (token.kind() == Kind.WORD && !RESERVED.contains(token.text()));
+        || (token.kind() == Kind.WORD && !Keywords.RESERVED.contains(token.text()));
   }
 
   String source(Token token) {
