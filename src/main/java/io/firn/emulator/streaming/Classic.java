@@ -66,9 +66,17 @@ record Classic(
   private void open(JsonNode body, String role, ObjectNode answer)
       throws SQLException, IOException {
     ChannelId id = writable(id(body, body.path("channel")), role);
-    if (body.path("is_iceberg").asBoolean()) {
+    boolean defaults =
+        store.table(id.table()).stream()
+            .flatMap(table -> table.columns().stream())
+            .anyMatch(column -> column.fallback() != null);
+    if (defaults || body.path("is_iceberg").asBoolean()) {
       throw new Refusal(
-          400, Code.ERR_TABLE_OR_COLUMN_TYPE_NOT_SUPPORTED, "This is not an Iceberg table.");
+          400,
+          Code.ERR_TABLE_OR_COLUMN_TYPE_NOT_SUPPORTED,
+          defaults
+              ? "The table has a column with a default value."
+              : "This is not an Iceberg table.");
     }
     Ledger.Opened opened = ledger.open(id, role, body.path("offset_token").textValue());
     Table table = opened.writer().table;

@@ -128,7 +128,7 @@ record HighPerformance(
         "next_continuation_token",
         continuation(opened.writer().clientSequencer, 1),
         "channel_status",
-        status(id, opened.state(), Code.SUCCESS, "rows_error_count"));
+        status(id, opened.state(), Code.SUCCESS));
   }
 
   private Object drop(ChannelId id, JsonNode body) throws SQLException, IOException {
@@ -207,13 +207,13 @@ record HighPerformance(
           .state(id)
           // A channel that went with a replaced table is still answered for, to say so.
           .or(() -> writer.map(found -> ChannelState.created(found.table, id)))
-          .ifPresent(state -> statuses.set(id.name(), status(id, state, health, "rows_errors")));
+          .ifPresent(state -> statuses.set(id.name(), status(id, state, health)));
     }
     return Map.of("channel_statuses", statuses);
   }
 
-  /** The documentation has one name for the error count in an open and another in a status. */
-  private static ObjectNode status(ChannelId id, ChannelState state, Code health, String count) {
+  /** For a bulk status the documentation says rows_errors, which Snowflake's SDK refuses. */
+  private static ObjectNode status(ChannelId id, ChannelState state, Code health) {
     ChannelState.Skips skips = state.skips();
     return Json.MAPPER
         .createObjectNode()
@@ -226,7 +226,7 @@ record HighPerformance(
         .put("created_on_ms", state.createdMillis())
         .put("rows_inserted", state.rowsInserted())
         .put("rows_parsed", state.rowsInserted() + skips.count())
-        .put(count, skips.count())
+        .put("rows_error_count", skips.count())
         .put("last_error_offset_upper_bound", skips.token())
         .put("last_error_message", skips.message())
         .put("last_error_timestamp", skips.millis());

@@ -93,6 +93,8 @@ final class JsonLines implements Batch.Payload {
           Field field = fields.getOrDefault(column.name(), folded.get(fold(column.name())));
           if (field != null && !field.isNull()) {
             row[i] = value(field, column);
+          } else if (field == null && column.fallback() != null) {
+            row[i] = column.defaultValue();
           } else if (!column.nullable() && evolves) {
             evolved = evolved.withColumn(nullable(column));
           } else if (!column.nullable()) {
@@ -150,7 +152,8 @@ final class JsonLines implements Batch.Payload {
   }
 
   private static Column nullable(Column column) {
-    return new Column(column.ordinal(), column.name(), column.type(), true, column.comment());
+    return new Column(
+        column.ordinal(), column.name(), column.type(), true, column.comment(), column.fallback());
   }
 
   private Object[] errorRow(BadRow bad, String line) {

@@ -166,6 +166,12 @@ class ClassicTest {
   }
 
   @Test
+  void refusesATableWithADefault() {
+    account.execute("CREATE OR REPLACE TABLE t (n INT DEFAULT 7)");
+    assertThatThrownBy(() -> open("c")).hasStackTraceContaining("default value");
+  }
+
+  @Test
   void needsATableAGrantAndAKey() throws Exception {
     assertThatThrownBy(() -> client.openChannel(request("absent", "c").build()))
         .hasStackTraceContaining("ABSENT does not exist or is not authorized");

@@ -99,7 +99,7 @@ class HighPerformanceTest {
     store("9", ROW + String.join("\n", bad) + "\n{\"N\":\"2.5\",\"unknown\":true}\n");
 
     assertThat(account.query("SELECT * FROM t ORDER BY n")).hasToString("[{N=1}, {N=3}]");
-    assertThat(rest.status("rows_errors")).isEqualTo("6");
+    assertThat(rest.status("rows_error_count")).isEqualTo("6");
     assertThat(rest.status("last_error_offset_upper_bound")).isEqualTo("9");
     assertThat(rest.open("{}").json().at("/channel_status/rows_error_count").asInt()).isEqualTo(6);
     assertThat(account.query("SELECT error_data:\"$1\"::string AS line FROM ERROR_TABLE(t)"))
@@ -114,6 +114,14 @@ class HighPerformanceTest {
     store("1", "{\"n\":1,\"a\":7}\n{\"n\":2,\"a\":7,\"A\":null}\n");
     assertThat(account.query("SELECT * FROM cased ORDER BY n"))
         .hasToString("[{N=1, A=7, a=7}, {N=2, A=null, a=7}]");
+  }
+
+  @Test
+  void aDefaultFillsAnAbsentKeyButNotANull() throws Exception {
+    account.execute("CREATE TABLE filled (n INT, d INT DEFAULT 7)");
+    open("filled");
+    store("1", ROW + "{\"n\":2,\"d\":null}\n");
+    assertThat(account.query("SELECT d FROM filled ORDER BY n")).hasToString("[{D=7}, {D=null}]");
   }
 
   @Test
