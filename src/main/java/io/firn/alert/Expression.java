@@ -15,6 +15,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import org.apache.kafka.connect.connector.ConnectRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +25,8 @@ import org.jspecify.annotations.Nullable;
 final class Expression {
   private static final Set<String> COUNTS = Set.of("count", "distinct");
   private static final Set<String> STATISTICS = Set.of("sum", "min", "max", "mean", "stddev");
+  private static final Pattern MISMATCH =
+      Pattern.compile("No matching overload for function '[_@]?(.+?)_?'");
 
   private final String source;
   private final Map<String, FieldPath> variables;
@@ -45,15 +50,22 @@ final class Expression {
       type = checked.getResultType();
       program = Language.CEL.createProgram(checked);
     } catch (CelValidationException e) {
-      CelIssue first = e.getErrors().get(0);
-      throw new IllegalArgumentException(
-          "Cannot read `%s` at character %d: %s. Expressions are CEL (==, &&, ||, 'text') over value, key, headers, topic, partition, offset and timestamp."
-              .formatted(
-                  this.source, first.getSourceLocation().getColumn() + 1, first.getMessage()),
-          e);
+      throw new IllegalArgumentException(explain(this.source, e.getErrors().get(0)), e);
     } catch (CelEvaluationException e) {
       throw new IllegalArgumentException("Cannot use `" + this.source + "`: " + e.getMessage(), e);
     }
+  }
+
+  private static String explain(String source, CelIssue issue) {
+    int column = issue.getSourceLocation().getColumn();
+    int stumbled = source.codePoints().skip(Math.max(0, column)).findFirst().orElse(0);
+    // Text pasted from a document has spaces and quotes that only look like the plain ones.
+    String fault =
+        (stumbled > '~' && issue.getSourceLocation().getLine() == 1)
+            ? "a " + Character.getName(stumbled) + " can stand only inside plain quotes"
+            : issue.getMessage();
+    return "Cannot read `%s` at character %s: %s. Expressions are CEL (==, &&, ||, 'text') over value, key, headers, topic, partition, offset and timestamp."
+        .formatted(source, column + 1, fault);
   }
 
   private static CelType typeOf(FieldPath path) {
@@ -112,8 +124,25 @@ final class Expression {
       Object result = program.eval(name -> resolve(name, record, window));
       return Language.absent(result) ? null : result;
     } catch (CelEvaluationException | RuntimeException e) {
-      throw new RuleError("`" + source + "`: " + e.getMessage());
+      Matcher mismatch = MISMATCH.matcher(String.valueOf(e.getMessage()));
+      throw new RuleError(
+          "`"
+              + source
+              + "`: "
+              + (mismatch.find() ? mismatch(mismatch.group(1), record, window) : e.getMessage()));
     }
+  }
+
+  /** CEL lists every signature of the function, and not the types that it was given. */
+  private String mismatch(String function, ConnectRecord<?> record, Map<String, Object> window) {
+    return paths().stream()
+        .map(path -> path + " is " + Values.kind(path.read(record, window)))
+        .distinct()
+        .collect(
+            Collectors.joining(
+                ", ",
+                function + " does not take these types (",
+                "). Convert with int(), double(), string() or timestamp()"));
   }
 
   private Optional<Object> resolve(

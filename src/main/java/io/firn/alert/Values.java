@@ -126,6 +126,24 @@ final class Values {
     return depth == 0 ? text : TextNode.valueOf(text).toString();
   }
 
+  /** What sort of value it is, for an error message. */
+  static String kind(@Nullable Object value) {
+    if (value == null) {
+      return "missing";
+    } else if (value instanceof Map || value instanceof Struct) {
+      return "an object";
+    } else if (value instanceof Collection) {
+      return "a list";
+    } else if (value instanceof Date || value instanceof Instant) {
+      return "a timestamp";
+    } else if (value instanceof Number) {
+      return "a number";
+    } else if (value instanceof Boolean) {
+      return "true or false";
+    }
+    return value instanceof String ? "text" : "bytes";
+  }
+
   /** The value as a statement's parameter: null, a Boolean, a BigDecimal or text. */
   static @Nullable Object forSql(@Nullable Object value) {
     if (value == null || value instanceof Boolean) {

@@ -19,7 +19,8 @@ class AlertSettingsTest {
           """
           r.when=value.a = 1 ¦ r.when ¦ character 9
           r.when=value.a > 1 AND value.b > 2 ¦ r.when ¦ &&
-          r.when=value.a == ‘x’ ¦ r.when ¦ Cannot read
+          r.when=value.a == ‘x’ ¦ r.when ¦ LEFT SINGLE QUOTATION MARK
+          r.when=value.a\u00a0> 1 ¦ r.when ¦ NO-BREAK SPACE
           r.when=amount > 1 ¦ r.when ¦ 'amount'
           r.when=offset + 1 ¦ r.when ¦ true or false
           r.when=value.matches('(') ¦ r.when ¦ missing closing

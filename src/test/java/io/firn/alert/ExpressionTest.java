@@ -94,10 +94,10 @@ class ExpressionTest {
   @CsvSource(
       delimiter = ';',
       value = {
-        "value.name > 3; No matching overload",
+        "value.name > 3; > does not take these types (value.name is text)",
         "int(value.name) == 1; Ann",
         "value.name; not true or false",
-        "(value.name > 3 ? 1 : 2) == 2; No matching overload",
+        "(value.name > 3 ? 1 : 2) == 2; value.name is text",
         "int(value.name) != null; Ann"
       })
   void otherErrorsAreReported(String source, String message) {

@@ -76,7 +76,9 @@ class WindowPropertyTest {
       assertThat(notified("a")).as("seed %d", seed).isEqualTo(expected);
       assertThat(notified("b")).as("seed %d", seed).isEqualTo(expected);
     }
-    assertThat(furthestResume / SEEDS).as("replays that start well into the log").isGreaterThan(50);
+    assertThat(furthestResume / SEEDS)
+        .as("replays that start well into the log")
+        .isGreaterThan(100);
   }
 
   @Test
@@ -138,7 +140,9 @@ class WindowPropertyTest {
 
   /** Returns the furthest offset that a restart began to read from. */
   private long runWithFaults(Random random, int seed) {
-    rig.queueLimit = 1 + random.nextInt(12);
+    // Behind a backlog, marks lie far back. Only a task that keeps up resumes at the very edge.
+    boolean keepsUp = random.nextBoolean();
+    rig.queueLimit = keepsUp ? 1000 : 1 + random.nextInt(12);
     restartAfresh();
     List<String> marks = new ArrayList<>(List.of(rig.partition.mark()));
     List<Long> commits = new ArrayList<>(List.of(0L));
@@ -147,6 +151,10 @@ class WindowPropertyTest {
     for (int step = 0; step < 100; step++) {
       rig.now += random.nextInt(2000);
       rig.poll(1 + random.nextInt(20));
+      if (keepsUp) {
+        heal();
+        rig.runJobs();
+      }
       for (int jobs = random.nextInt(40); jobs > 0 && !rig.jobs.isEmpty(); jobs--) {
         rig.jobs.remove(random.nextInt(rig.jobs.size())).run();
       }
@@ -156,7 +164,7 @@ class WindowPropertyTest {
         case 0 -> rig.tableFailure = Failure.tryLater("suspended");
         case 1 -> rig.replies.put("b", Reply.tryLater("down"));
         case 2, 3, 4 -> heal();
-        case 5 -> {
+        case 5, 6, 7 -> {
           assertNothingWasSentTwice(lifeStart, seed);
           lifeStart = rig.sent.size();
           rig.start(stale(commits, random), stale(marks, random), stale(marks, random));
