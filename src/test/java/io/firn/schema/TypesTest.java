@@ -15,6 +15,7 @@ import org.apache.kafka.connect.data.SchemaBuilder;
 import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.header.ConnectHeaders;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -103,6 +104,19 @@ class TypesTest {
       assertThat(OffsetDateTime.parse((String) rows.get(2).get("LTZ")))
           .isEqualTo("2024-11-03T08:30Z");
       assertThat(longest.equals(rows.get(3).get("V"))).as("the longest row").isTrue();
+    }
+  }
+
+  /** The classic service takes no table whose columns have defaults. */
+  @Test
+  void anAbsentFieldGetsItsColumnsDefaultAndANullStaysNull() {
+    try (Pipeline pipeline = new Pipeline("high_performance")) {
+      pipeline.account.execute("CREATE TABLE notes (id NUMBER, note VARCHAR DEFAULT 'none')");
+
+      pipeline.json("notes", "{'id':1}", "{'id':2,'note':null}").load();
+
+      assertThat(pipeline.query("SELECT * FROM notes ORDER BY id"))
+          .isEqualTo(expected("[{'ID':1,'NOTE':'none'},{'ID':2}]"));
     }
   }
 
