@@ -130,13 +130,11 @@ final class Memory {
           timeWasSet
               && age > limits.linger()
               && oldest.time() > clock.time() + Math.max(rule.lateness(), FAR_FUTURE_MILLIS);
-      if (stranded || (isOver(windowEnd(oldest)) && isOver(bucketEnd(oldest)))) {
-        forgetOldest(Watcher.NONE);
-      } else if (age > limits.span()) {
-        forgetOldest(watcher);
-      } else {
+      boolean over = isOver(windowEnd(oldest)) && isOver(bucketEnd(oldest));
+      if (!over && !stranded && age <= limits.span()) {
         return;
       }
+      forgetOldest(watcher);
     }
   }
 

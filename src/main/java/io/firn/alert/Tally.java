@@ -80,7 +80,7 @@ final class Tally implements Watcher {
   @Override
   public void forgot(Rule rule) {
     String what =
-        "a limit made it forget records that it still needs, so it may under-count. Raise firn.alerts.window.max.records, .groups or .offsets, or add partitions";
+        "it forgot records whose window or bucket was still open, so it may under-count. Unless their times were far ahead of the others, raise firn.alerts.window.max.records, .groups or .offsets, or add partitions";
     note(own.forgotten, task.forgotten, rule, "window-records-forgotten", what);
   }
 

@@ -40,6 +40,7 @@ class ExpressionTest {
           value.small in [1, 3]; true
           timestamp(value.at) > timestamp('2026-01-01T00:00:00Z'); true
           timestamp - timestamp(value.at) == duration('1m'); true
+          timestamp(1772359200) == timestamp(value.at); true
           value.blob == b'hi'; true
           value['name'].lowerAscii().matches('^a.n$'); true
           value.items[0].cost == 5; true

@@ -44,6 +44,7 @@ class WindowTest {
     assertThat(rig.messages()).containsExactly("ann 3");
     assertThat(rig.metric("window-records-far-future")).isEqualTo(500);
     assertThat(rig.metric("window-records-late")).isZero();
+    assertThat(rig.metric("window-records-forgotten")).isEqualTo(500);
     assertThat(rig.start(0, rig.partition.mark()).partition.position()).isGreaterThan(103_000);
   }
 
