@@ -36,29 +36,42 @@ public final class Background {
   /** Polls the channels' status until none of them is waiting, or the limit has passed. */
   public static <C extends Channel> void awaitCommit(
       StreamingService service, List<C> channels, Predicate<C> waiting, Duration limit) {
-    Callable<Boolean> poll =
-        () -> {
-          for (long pause = 20; ; pause = Math.min(pause * 2, LONGEST_POLL_MILLIS)) {
-            List<Channel> left = List.copyOf(channels.stream().filter(waiting).toList());
-            if (left.isEmpty()) {
-              return true;
-            }
-            Thread.sleep(pause);
-            service.status(left);
-          }
-        };
-    FutureTask<Boolean> polling = new FutureTask<>(poll);
-    start("firn-flush", polling);
+    if (channels.isEmpty()) {
+      return;
+    }
     try {
-      polling.get(limit.toMillis(), MILLISECONDS);
+      within(limit, () -> poll(service, channels, waiting));
     } catch (TimeoutException e) {
       log.debug("Rows are still uncommitted {} after a flush", limit);
+    }
+  }
+
+  private static <C extends Channel> boolean poll(
+      StreamingService service, List<C> channels, Predicate<C> waiting)
+      throws InterruptedException {
+    for (long pause = 20; ; pause = Math.min(pause * 2, LONGEST_POLL_MILLIS)) {
+      List<Channel> left = List.copyOf(channels.stream().filter(waiting).toList());
+      if (left.isEmpty()) {
+        return true;
+      }
+      Thread.sleep(pause);
+      service.status(left);
+    }
+  }
+
+  /** Does the work on a thread of its own, which is interrupted and left behind at the limit. */
+  static <T> T within(Duration limit, Callable<T> work) throws TimeoutException {
+    FutureTask<T> task = new FutureTask<>(work);
+    start("firn-snowflake", task);
+    try {
+      return task.get(limit.toMillis(), MILLISECONDS);
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
+      throw Failure.tryLater("Interrupted while waiting for Snowflake.");
     } catch (ExecutionException e) {
-      throw e.getCause() instanceof Failure failure ? failure : new IllegalStateException(e);
+      throw e.getCause() instanceof RuntimeException cause ? cause : new IllegalStateException(e);
     } finally {
-      polling.cancel(true);
+      task.cancel(true);
     }
   }
 

@@ -31,10 +31,8 @@ final class ChannelCatalog {
           .findAny();
     }
 
-    List<Entry> startingWith(Service service, String prefix) {
-      return entries.stream()
-          .filter(entry -> entry.service() == service && entry.name().startsWith(prefix))
-          .toList();
+    List<String> names(Service service) {
+      return entries.stream().filter(entry -> entry.service() == service).map(Entry::name).toList();
     }
   }
 
@@ -43,9 +41,9 @@ final class ChannelCatalog {
     this.session = session;
   }
 
-  /** At least those of the table's channels whose names contain the text, in any letter case. */
-  Listing containing(TableName table, String text) {
-    return new Listing(listings.get(new Question(table, "%" + text + "%")));
+  /** At least those of the table's channels whose names start so, in any letter case. */
+  Listing startingWith(TableName table, String prefix) {
+    return new Listing(listings.get(new Question(table, prefix + "%")));
   }
 
   private List<Entry> read(Question question) {

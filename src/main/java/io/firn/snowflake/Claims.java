@@ -4,8 +4,6 @@ import io.firn.delivery.ChannelKey;
 import io.firn.row.Failure;
 import io.firn.row.TableName;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 
 /**
  * Records which topic and connector use a channel name on a table. A token does not say whose it
@@ -16,8 +14,7 @@ final class Claims {
   private final ChannelCatalog catalog;
   private final StreamingService service;
   private final String connector;
-  private final Set<Made> made = ConcurrentHashMap.newKeySet();
-  private final SharedReads<Made, Boolean> making = new SharedReads<>(this::make);
+  private final SharedReads<Claim, Holder> making = new SharedReads<>(this::make);
 
   enum Holder {
     NOBODY,
@@ -27,7 +24,7 @@ final class Claims {
   }
 
   /** The key is that of the topic's first partition, and stands for them all. */
-  private record Made(ChannelName name, ChannelKey key) {}
+  private record Claim(ChannelName name, ChannelKey key) {}
 
   Claims(ChannelCatalog catalog, StreamingService service, String connector) {
     this.catalog = catalog;
@@ -35,21 +32,18 @@ final class Claims {
     this.connector = connector;
   }
 
-  /** Claims the name for the key's topic, or fails if another topic has. */
+  /**
+   * Claims the name for the key's topic, or fails if another topic has. The answer is not kept: a
+   * claim goes when its table is replaced, and after 30 days.
+   */
   void claim(ChannelName name, ChannelKey key) {
-    Made claim =
-        new Made(
+    making.get(
+        new Claim(
             name,
-            new ChannelKey(key.table(), key.topic(), 0, key.generation(), key.renamed(), false));
-    if (!made.contains(claim)) {
-      making.get(claim);
-    }
+            new ChannelKey(key.table(), key.topic(), 0, key.generation(), key.renamed(), false)));
   }
 
-  private boolean make(Made claim) {
-    if (made.contains(claim)) {
-      return true;
-    }
+  private Holder make(Claim claim) {
     ChannelName name = claim.name();
     ChannelKey key = claim.key();
     // Looking first leaves an established topic undisturbed. Looking again catches a race.
@@ -66,7 +60,7 @@ final class Claims {
               .formatted(
                   key.topic(), name.of(key), key.table(), key.topic(), key.generation() + 1));
     }
-    return made.add(claim);
+    return holder;
   }
 
   private void open(TableName table, String name, String topic) {
@@ -81,13 +75,7 @@ final class Claims {
   }
 
   Holder holder(ChannelName name, ChannelKey key) {
-    List<String> claims =
-        catalog
-            .containing(key.table(), name.claims(key))
-            .startingWith(name.service(), name.claims(key))
-            .stream()
-            .map(ChannelCatalog.Entry::name)
-            .toList();
+    List<String> claims = catalog.startingWith(key.table(), name.claims(key)).names(name.service());
     if (claims.isEmpty()) {
       return Holder.NOBODY;
     }

@@ -4,9 +4,11 @@ import io.firn.row.Failure;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Properties;
 import java.util.TreeMap;
+import java.util.concurrent.TimeoutException;
 import net.snowflake.client.jdbc.SnowflakeDriver;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +16,8 @@ import org.jspecify.annotations.Nullable;
 final class Login {
   /** Snowflake's own codes for a refused login start here; the driver's are below. */
   private static final int FIRST_REFUSAL_CODE = 390_000;
+
+  private static final Duration DEADLINE = Duration.ofSeconds(90);
 
   private final SnowflakeSettings settings;
   private final Http http;
@@ -24,9 +28,23 @@ final class Login {
   }
 
   Connection connect(String queryTag, @Nullable String warehouse, Duration statementLimit) {
-    AccountUrl url = settings.url();
+    if (!"i".toUpperCase(Locale.getDefault()).equals("I")) {
+      throw Failure.fatal(
+          "Snowflake's JDBC driver cannot read results when Java's language is Turkish or Azeri."
+              + " Start Java with -Duser.language=en, which for a worker goes in KAFKA_OPTS.");
+    }
     Properties properties = new Properties();
     properties.putAll(properties(queryTag, warehouse, statementLimit));
+    try {
+      return Background.within(DEADLINE, () -> connect(properties));
+    } catch (TimeoutException e) {
+      throw Failure.tryLater(
+          "No answer to the login at %s in %d s.".formatted(settings.url(), DEADLINE.toSeconds()));
+    }
+  }
+
+  private Connection connect(Properties properties) {
+    AccountUrl url = settings.url();
     try {
       // DriverManager might choose another plugin's copy of the driver, or find none.
       return new SnowflakeDriver()

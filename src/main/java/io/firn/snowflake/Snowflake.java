@@ -12,7 +12,6 @@ import org.jspecify.annotations.Nullable;
 
 /** One task's or command's way to an account. Nothing connects until it is first used. */
 public final class Snowflake implements AutoCloseable {
-  private static final Duration STATEMENT_LIMIT = Duration.ofMinutes(1);
   private static final Duration COMMAND_LIMIT = Duration.ofHours(6);
 
   private final SnowflakeSettings settings;
@@ -69,14 +68,14 @@ public final class Snowflake implements AutoCloseable {
 
   /**
    * A session of the caller's own, which holds up no other and is closed with this object. Its
-   * statements are cancelled after a minute, unless they set a timeout of their own.
+   * statements are cancelled after a minute, unless they set a shorter timeout.
    *
    * @param purpose ends the query tag, {@code firn:<connector>:<purpose>}
    * @param warehouse an identifier, or null or empty for the user's default
    */
   public SqlSession session(String purpose, @Nullable String warehouse) {
-    SqlSession session =
-        new SqlSession(() -> login.connect(tag(purpose), warehouse, STATEMENT_LIMIT));
+    Duration limit = settings.statementLimit();
+    SqlSession session = new SqlSession(() -> login.connect(tag(purpose), warehouse, limit), limit);
     sessions.add(session);
     return session;
   }

@@ -161,7 +161,7 @@ final class SnowflakeKeys {
             + " down. By default, the worker's.");
     key(
         SnowflakeSettings.SDK_MAP,
-        STRING,
+        PASSWORD,
         "",
         LOW,
         "Parameters for the classic SDK, as name:value,name:value. They have no effect on the"

@@ -51,6 +51,7 @@ public final class SnowflakeSettings {
 
   static final long MAX_LAG_SECONDS = 600;
   private static final long DEFAULT_LAG_SECONDS = 5;
+  private static final String QUERY_TIMEOUT = "queryTimeout";
   private static final String SDK_LAG = "max_client_lag";
   private static final List<String> JDBC_LOGIN_PROPERTIES =
       List.of(
@@ -161,6 +162,9 @@ public final class SnowflakeSettings {
             JDBC_MAP, "Remove " + name + ": it comes from the snowflake.* login settings.");
       }
     }
+    if (!properties.getOrDefault(QUERY_TIMEOUT, "1").matches("[1-9]\\d{0,5}")) {
+      throw new BadSetting(JDBC_MAP, "Give queryTimeout as a whole number of seconds above 0.");
+    }
     return properties;
   }
 
@@ -259,6 +263,11 @@ public final class SnowflakeSettings {
 
   Map<String, String> jdbcProperties() {
     return jdbcProperties;
+  }
+
+  /** How long a task's statement may run. */
+  Duration statementLimit() {
+    return Duration.ofSeconds(Long.parseLong(jdbcProperties.getOrDefault(QUERY_TIMEOUT, "60")));
   }
 
   Takeover takeover() {

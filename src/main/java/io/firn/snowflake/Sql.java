@@ -1,6 +1,6 @@
 package io.firn.snowflake;
 
-import java.util.Locale;
+import io.firn.row.Names;
 import java.util.regex.Pattern;
 
 /** Puts users' text into SQL so that it stays text. */
@@ -21,11 +21,7 @@ public final class Sql {
 
   /** The stored name that an identifier stands for. */
   public static String resolve(String identifier) {
-    boolean quoted =
-        identifier.length() > 1 && identifier.startsWith("\"") && identifier.endsWith("\"");
-    return quoted
-        ? identifier.substring(1, identifier.length() - 1).replace("\"\"", "\"")
-        : identifier.toUpperCase(Locale.ROOT);
+    return Names.normalize(identifier);
   }
 
   /** A string literal. Snowflake reads a backslash in one as an escape. */

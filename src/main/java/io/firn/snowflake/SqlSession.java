@@ -5,11 +5,14 @@ import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,9 +28,13 @@ public final class SqlSession implements AutoCloseable {
   /** SQLSTATE classes: no data, unsupported, bad data, constraint, syntax or access. */
   private static final Set<String> PERMANENT = Set.of("02", "0A", "22", "23", "42");
 
+  /** A broken connection, or a session with no warehouse, which it would never gain. */
+  private static final Pattern SUSPECT = Pattern.compile("(08|58|XX)...|57P03");
+
   private static final Set<Integer> MISSING_OBJECT = Set.of(2003, 2043);
 
   private final Supplier<Connection> login;
+  private final Duration deadline;
   private final AtomicReference<@Nullable Connection> current = new AtomicReference<>();
   private volatile boolean closed;
 
@@ -41,26 +48,39 @@ public final class SqlSession implements AutoCloseable {
     T read(ResultSet row) throws SQLException;
   }
 
-  SqlSession(Supplier<Connection> login) {
+  SqlSession(Supplier<Connection> login, Duration statementLimit) {
     this.login = login;
+    this.deadline = statementLimit.multipliedBy(3).dividedBy(2);
   }
 
   /**
-   * Runs the work, and once more from its start if the session had lapsed.
+   * Runs the work, which must be safe to repeat: it starts again if the session ends under it.
    *
    * @param what completes "Could not ..." in an error
    */
   public <T> T run(String what, Work<T> work) {
+    Connection connection = connection();
+    try {
+      // The driver's timeout only asks Snowflake to cancel, and retries that request for days.
+      return Background.within(deadline, () -> runOn(connection, what, work));
+    } catch (TimeoutException e) {
+      discard(connection);
+      throw Failure.tryLater(
+          "Could not %s: no answer in %d s.".formatted(what, deadline.toSeconds()));
+    }
+  }
+
+  private <T> T runOn(Connection first, String what, Work<T> work) {
     for (int attempt = 1; ; attempt++) {
-      Connection connection = connection();
+      Connection connection = attempt == 1 ? first : connection();
       try {
         return work.on(connection);
       } catch (SQLException e) {
         boolean lapsed = LAPSED.contains(e.getErrorCode()) || connection != current.get();
-        if (lapsed || e.getSQLState() == null || e.getSQLState().matches("(08|58|XX).*")) {
+        if (lapsed || e.getSQLState() == null || SUSPECT.matcher(e.getSQLState()).matches()) {
           discard(connection);
         }
-        if (!lapsed || attempt == 2) {
+        if (!lapsed || attempt == 2 || Thread.currentThread().isInterrupted()) {
           throw new Failure(
               isPermanent(e) && !lapsed ? Failure.Kind.FATAL : Failure.Kind.TRY_LATER,
               "Could not %s: %s".formatted(what, oneLine(e)),
@@ -103,8 +123,12 @@ public final class SqlSession implements AutoCloseable {
 
   /** Whether Snowflake said that the role lacks a privilege on an object. */
   public static boolean isMissingPrivilege(Failure failure) {
-    return failure.getCause() instanceof SQLException e
-        && ("42501".equals(e.getSQLState()) || e.getErrorCode() == 3041);
+    return failure.getCause() instanceof SQLException e && "42501".equals(e.getSQLState());
+  }
+
+  /** Whether Snowflake said that an object of that name exists, though the role may not see it. */
+  static boolean isExistingObject(Failure failure) {
+    return failure.getCause() instanceof SQLException e && "42710".equals(e.getSQLState());
   }
 
   static boolean isPermanent(SQLException e) {

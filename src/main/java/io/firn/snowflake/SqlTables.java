@@ -144,6 +144,10 @@ final class SqlTables implements Tables {
       if (describe(table).isPresent()) {
         return;
       }
+      if (SqlSession.isExistingObject(e)) {
+        throw withAdvice(
+            e, "If it is a table, run: " + settings.grant("INSERT ON TABLE " + qualified));
+      }
       if (SqlSession.isMissingPrivilege(e)) {
         throw withAdvice(
             e,

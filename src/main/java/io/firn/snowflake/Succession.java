@@ -71,7 +71,7 @@ final class Succession {
     }
     ChannelName successor = ChannelName.highPerformance(connector, key.topic());
     if (catalog
-        .containing(key.table(), successor.stem())
+        .startingWith(key.table(), successor.stem())
         .find(successor.service(), successor.of(key))
         .isPresent()) {
       throw Failure.fatal(
@@ -89,7 +89,7 @@ final class Succession {
     for (Earlier earlier : earlierNames(key)) {
       ChannelName name = earlier.name();
       Optional<ChannelCatalog.Entry> listed =
-          catalog.containing(key.table(), name.stem()).find(name.service(), name.of(key));
+          catalog.startingWith(key.table(), name.stem()).find(name.service(), name.of(key));
       if (listed.isEmpty() || !succeeds(key, earlier, listed.get().token())) {
         continue;
       }

@@ -35,7 +35,7 @@ final class TableSql {
 
   static String loosen(String table, List<Column> widened, List<String> madeNullable) {
     return Stream.concat(
-            widened.stream().map(c -> Sql.quote(c.name()) + " SET DATA TYPE " + type(c.type())),
+            widened.stream().map(c -> Sql.quote(c.name()) + " SET DATA TYPE " + c.type()),
             madeNullable.stream().map(name -> Sql.quote(name) + " DROP NOT NULL"))
         .collect(joining(", COLUMN ", "ALTER TABLE " + table + " ALTER COLUMN ", ""));
   }
@@ -43,20 +43,9 @@ final class TableSql {
   private static String definition(Column column) {
     return Sql.quote(column.name())
         + " "
-        + type(column.type())
+        + column.type()
         + (column.nullable() ? "" : " NOT NULL")
         + (column.comment().isEmpty() ? "" : " COMMENT " + Sql.literal(column.comment()));
-  }
-
-  static String type(ColumnType type) {
-    return switch (type.kind()) {
-      case NUMBER -> "NUMBER(" + type.size() + "," + type.scale() + ")";
-      case VARCHAR, BINARY -> type.kind() + (type.size() == 0 ? "" : "(" + type.size() + ")");
-      case TIME, TIMESTAMP_NTZ, TIMESTAMP_LTZ, TIMESTAMP_TZ ->
-          type.kind() + "(" + type.scale() + ")";
-      case FLOAT, BOOLEAN, DATE, VARIANT, OBJECT, ARRAY -> type.kind().name();
-      case OTHER -> throw new IllegalArgumentException("Firn creates no column of this type.");
-    };
   }
 
   /** Reads a type as DESC TABLE prints it. Structured types, such as ARRAY(NUMBER), are OTHER. */

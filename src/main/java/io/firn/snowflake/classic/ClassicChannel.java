@@ -3,8 +3,10 @@ package io.firn.snowflake.classic;
 import com.google.common.collect.Lists;
 import io.firn.delivery.Channel;
 import io.firn.row.Failure;
+import io.firn.schema.Column;
 import io.firn.schema.TableShape;
 import io.firn.snowflake.Progress;
+import io.firn.snowflake.Sql;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -69,7 +71,7 @@ final class ClassicChannel implements Channel {
     progress.withdraw();
     Map<Integer, String> refused = new TreeMap<>();
     for (InsertError error : response.getInsertErrors()) {
-      refused.put(Math.toIntExact(error.getRowIndex()), reason(error));
+      refused.put(Math.toIntExact(error.getRowIndex()), reason(shape, error));
     }
     return refused;
   }
@@ -87,9 +89,18 @@ final class ClassicChannel implements Channel {
   }
 
   /** Why a row was refused, unless the fault is not the row's. */
-  private String reason(InsertError error) {
+  private String reason(TableShape shape, InsertError error) {
+    List<String> missing = error.getMissingNotNullColNames();
+    for (Column column : shape.columns()) {
+      if (missing != null
+          && !column.nullable()
+          && missing.stream().map(Sql::resolve).anyMatch(column.name()::equals)) {
+        return "Column %s is NOT NULL, and the classic service applies no default."
+            .formatted(column.name());
+      }
+    }
     if (error.getExtraColNames() != null
-        || error.getMissingNotNullColNames() != null
+        || missing != null
         || error.getNullValueForNotNullColNames() != null) {
       throw shapeChanged();
     }

@@ -62,7 +62,7 @@ public final class ClassicService implements StreamingService {
       if (SdkErrors.refusesObject(e)) {
         throw new Denials.TableDenied(SdkErrors.said(e));
       }
-      throw classify(client, request.getChannelName(), e);
+      throw classify(client, request.getChannelName() + " of " + request.getTableName(), e);
     }
   }
 

@@ -90,12 +90,15 @@ final class SdkClients {
     SnowflakeURL url = new SnowflakeURL(login.getProperty(Constants.ACCOUNT_URL));
     // Closing any client fails unless the shared HTTP client has been set up.
     HttpUtil.getHttpClient(url.getAccount());
+    // Meanwhile the worker's other plain HTTP sees these too, so it keeps its own exceptions.
+    String exceptions = System.getProperty(HttpUtil.NON_PROXY_HOSTS, "localhost|127.*");
+    exceptions += proxy.exceptions().isEmpty() ? "" : "|" + proxy.exceptions();
     Map<String, @Nullable String> before = new HashMap<>();
     Map.of(
             HttpUtil.USE_PROXY, "true",
             HttpUtil.PROXY_HOST, proxy.host(),
             HttpUtil.PROXY_PORT, Integer.toString(proxy.port()),
-            HttpUtil.NON_PROXY_HOSTS, proxy.exceptions(),
+            HttpUtil.NON_PROXY_HOSTS, exceptions,
             HttpUtil.HTTP_PROXY_USER, proxy.user(),
             HttpUtil.HTTP_PROXY_PASSWORD, proxy.password())
         .forEach((key, value) -> before.put(key, System.setProperty(key, value)));

@@ -7,15 +7,20 @@ import java.util.stream.Stream;
 import net.snowflake.ingest.utils.ErrorCode;
 import net.snowflake.ingest.utils.SFException;
 
-/** Reads the SDK's exceptions. It keeps the server's status codes only as text in its messages. */
+/**
+ * Reads the SDK's exceptions. Their messages hold the server's status code, or only its wording.
+ */
 final class SdkErrors {
-  private static final Pattern TAKEN =
-      Pattern.compile("status[_ ]code[= ]20\\b|Old channel removed from cache");
-  private static final Pattern NOT_AUTHORIZED = Pattern.compile("(?i)not authorized");
+  private static final Pattern TAKEN = status("20", "Old channel removed from cache");
+  private static final Pattern NOT_AUTHORIZED = status("4|8|9", "not authorized");
   private static final Pattern UNSUPPORTED =
-      Pattern.compile("Channel limit exceeded|not supported on the type of table|Outdated Client");
+      status("5|6|43", "Channel limit exceeded|not supported on the type of table|Outdated Client");
 
   private SdkErrors() {}
+
+  private static Pattern status(String codes, String wording) {
+    return Pattern.compile("status[_ ]code[\"=: ]+(" + codes + ")\\b|" + wording);
+  }
 
   /** After a 401, or when it cannot renew an OAuth token, the SDK throws a SecurityException. */
   static boolean refusesLogin(RuntimeException e) {

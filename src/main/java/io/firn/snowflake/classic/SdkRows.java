@@ -78,7 +78,7 @@ final class SdkRows {
     Map<String, Object> map = Maps.newHashMapWithExpectedSize(row.length);
     for (int i = 0; i < row.length; i++) {
       Object value = row[i];
-      // A column left out is null: the service takes no table whose columns have defaults.
+      // The SDK stores null in a column left out, and knows nothing of defaults.
       if (value != null && value != Fit.DEFAULT) {
         map.put(keys[i], holdsJson[i] ? json(value) : value);
       }

@@ -12,10 +12,11 @@ import java.util.function.IntFunction;
 /**
  * Encoded rows that fit one request, with the token that is true once they are stored.
  *
+ * @param firstToken that of the first row, by which Snowflake's error table locates a skipped one
  * @param since the {@link System#nanoTime} at which the first was appended
  */
 @SuppressWarnings("ArrayRecordComponent")
-record Lines(byte[] bytes, String token, long since) {
+record Lines(byte[] bytes, String firstToken, String token, long since) {
   /** Rows are joined up to this size, which leaves room for zstd to make them longer. */
   static final int FULL = 3_900_000;
 
@@ -42,11 +43,12 @@ record Lines(byte[] bytes, String token, long since) {
   /** Cuts the text between rows. A row that is longer than {@link #FULL} travels alone. */
   static List<Lines> cut(byte[] text, int[] ends, IntFunction<String> token, long now) {
     List<Lines> pieces = new ArrayList<>();
-    for (int row = 0, start = 0; row < ends.length; row++) {
+    for (int row = 0, first = 0, start = 0; row < ends.length; row++) {
       if (row == ends.length - 1 || ends[row + 1] - start > FULL) {
         byte[] piece =
             ends[row] - start == text.length ? text : Arrays.copyOfRange(text, start, ends[row]);
-        pieces.add(new Lines(piece, token.apply(row), now));
+        pieces.add(new Lines(piece, token.apply(first), token.apply(row), now));
+        first = row + 1;
         start = ends[row];
       }
     }
@@ -61,7 +63,9 @@ record Lines(byte[] bytes, String token, long since) {
     pieces.forEach(piece -> all.put(piece.bytes()));
     @SuppressWarnings("ByteBufferBackingArray")
     byte[] joined = all.array();
-    return new Lines(joined, pieces.get(pieces.size() - 1).token(), pieces.get(0).since());
+    Lines first = pieces.get(0);
+    return new Lines(
+        joined, first.firstToken(), pieces.get(pieces.size() - 1).token(), first.since());
   }
 
   int size() {

@@ -18,6 +18,7 @@ import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
@@ -31,7 +32,7 @@ final class RestChannel implements Channel {
   private static final long LINGER_NANOS = SECONDS.toNanos(1);
 
   private static final int WORTH_SENDING_BYTES = 2_000_000;
-  private static final long THROTTLED_NANOS = SECONDS.toNanos(1);
+  private static final long FIRST_BACKOFF_NANOS = SECONDS.toNanos(1) / 2;
 
   /** What the channels of one service have in common. */
   record Carrier(IngestApi api, ScheduledExecutorService senders, Consumer<RestChannel> onClose) {}
@@ -51,6 +52,7 @@ final class RestChannel implements Channel {
   private final RateWindow window = new RateWindow();
   private long queuedBytes;
   private boolean sending;
+  private int timesThrottled;
   private long flushedAt = System.nanoTime();
   private long notBefore = System.nanoTime();
   private @Nullable Future<?> timer;
@@ -171,11 +173,12 @@ final class RestChannel implements Channel {
         carrier
             .api()
             .call(
-                "/v2/streaming/data%s/channels/%s/rows?continuationToken=%s&offsetToken=%s&requestId=%s"
+                "/v2/streaming/data%s/channels/%s/rows?continuationToken=%s&startOffsetToken=%s&endOffsetToken=%s&requestId=%s"
                     .formatted(
                         pipe,
                         Http.escape(name),
                         Http.escape(continuation),
+                        Http.escape(lines.firstToken()),
                         Http.escape(lines.token()),
                         UUID.randomUUID()),
                 request ->
@@ -202,8 +205,10 @@ final class RestChannel implements Channel {
     if (!taken && !progress.failed()) {
       queue.addFirst(lines);
       queuedBytes += lines.size();
-      notBefore = now + THROTTLED_NANOS;
+      long backoff = FIRST_BACKOFF_NANOS << Math.min(timesThrottled, 4);
+      notBefore = now + ThreadLocalRandom.current().nextLong(backoff / 2, backoff);
     }
+    timesThrottled = taken ? 0 : timesThrottled + 1;
     schedule();
   }
 

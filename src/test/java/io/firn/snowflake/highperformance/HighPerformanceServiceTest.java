@@ -1,0 +1,175 @@
+package io.firn.snowflake.highperformance;
+
+import static io.firn.row.Failure.Kind.TRY_LATER;
+import static io.firn.snowflake.Client.TABLE;
+import static io.firn.snowflake.Client.assertFails;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.firn.delivery.Channel;
+import io.firn.emulator.streaming.Fault;
+import io.firn.emulator.streaming.Fault.Call;
+import io.firn.schema.Fit;
+import io.firn.schema.TableShape;
+import io.firn.snowflake.Client;
+import io.firn.snowflake.StreamingService;
+import io.firn.testing.Account;
+import io.firn.testing.Await;
+import java.math.BigDecimal;
+import java.time.Duration;
+import java.util.Base64;
+import java.util.Collections;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+class HighPerformanceServiceTest {
+  @AutoClose private static final Account account = Account.isolated();
+  @AutoClose private final Client client = new Client(account, "sink", "high_performance");
+  private final Random random = new Random(1);
+
+  @BeforeEach
+  void reset() throws Exception {
+    account.emulator().inject(Fault.HEAL);
+    account.execute(Client.CREATE);
+  }
+
+  @AfterEach
+  void noRequestWasOverALimit() {
+    assertThat(account.emulator().streaming().appendsOverLimit()).isZero();
+  }
+
+  @Test
+  void aBatchThatCannotBeCompressedIsCutIntoRequestsWithinTheLimits() {
+    account.execute("CREATE OR REPLACE TABLE t (s VARCHAR)");
+    Channel channel = client.open();
+    List<Object[]> rows = Stream.generate(() -> new Object[] {noise(750_000)}).limit(22).toList();
+    assertThat(channel.append(client.shape(), rows, Integer::toString)).isEmpty();
+    assertThat(client.flush(channel)).isEqualTo(new Channel.Status("21", 0, "", null));
+    assertThat(account.count("t")).isEqualTo(22);
+  }
+
+  @Test
+  void aRowIsRefusedOnlyIfItIsTooLargeAfterCompression() {
+    account.execute("CREATE OR REPLACE TABLE t (s VARCHAR)");
+    Channel channel = client.open();
+    Object[] repetitive = {"x".repeat(6_000_000)};
+    assertThat(
+            channel.append(
+                client.shape(), List.of(repetitive, new Object[] {noise(4_100_000)}), i -> "no"))
+        .containsOnlyKeys(1);
+    assertThat(channel.append(client.shape(), List.of(new Object[] {"a"}, repetitive), i -> "" + i))
+        .isEmpty();
+    assertThat(client.flush(channel).token()).isEqualTo("1");
+    assertThat(account.count("t")).isEqualTo(2);
+  }
+
+  @Test
+  void constantFlushingStaysWithinTheRequestRate() {
+    Channel channel = client.open();
+    for (int offset = 0; offset < 40; offset++) {
+      client.append(channel, offset, offset);
+      client.snowflake.channels().flush(Duration.ofMillis(10));
+    }
+    assertThat(client.flush(channel).token()).isEqualTo("39");
+    assertThat(account.count("t")).isEqualTo(40);
+  }
+
+  @Test
+  void theWindowHoldsBackTheEleventhRequestAndTheByteOverTwentyMegabytes() {
+    RateWindow requests = new RateWindow();
+    for (int i = 0; i < 10; i++) {
+      assertThat(requests.delay(MILLISECONDS.toNanos(i), 1)).isZero();
+      requests.answered(MILLISECONDS.toNanos(i), 1);
+    }
+    assertThat(requests.delay(MILLISECONDS.toNanos(100), 1)).isEqualTo(MILLISECONDS.toNanos(900));
+
+    RateWindow bytes = new RateWindow();
+    bytes.answered(0, 12_000_000);
+    assertThat(bytes.delay(0, 8_000_000)).isZero();
+    assertThat(bytes.delay(0, 8_000_001)).isEqualTo(MILLISECONDS.toNanos(1000));
+  }
+
+  @Test
+  void manyChannelsAppendWhileSnowflakeHangsAndShareAFewThreads() throws Exception {
+    StreamingService service = client.snowflake.streaming();
+    TableShape shape = client.shape();
+    List<Channel> channels =
+        IntStream.range(0, 60).mapToObj(i -> service.open(TABLE, "C" + i, null)).toList();
+    long before = senders();
+    account.emulator().inject(Fault.of(Fault.Kind.HANG).on(Call.APPEND));
+    for (String token : List.of("0", "1")) {
+      channels.forEach(
+          c -> c.append(shape, Collections.singletonList(new Object[] {1L}), i -> token));
+      service.flush(Duration.ofMillis(100));
+    }
+    assertThat(senders() - before).isLessThanOrEqualTo(16);
+    account.emulator().inject(Fault.HEAL);
+    Await.until(
+        "every commit",
+        () -> service.status(channels).stream().allMatch(status -> "1".equals(status.token())));
+    assertThat(account.count("t")).isEqualTo(120);
+  }
+
+  @Test
+  void throttlingAndAnExpiredTokenNeedNoReopening() throws Exception {
+    Channel channel = client.open();
+    account.emulator().inject(Fault.http(429).on(Call.APPEND).times(1));
+    client.store(channel, 0, 4);
+    account.emulator().inject(Fault.of(Fault.Kind.EXPIRE_LOGINS));
+    account.reconnect();
+    client.store(channel, 5, 9);
+    assertThat(account.count("t")).isEqualTo(10);
+  }
+
+  @Test
+  void nothingIsSentAfterAnAppendWhoseOutcomeIsUnknown() throws Exception {
+    Channel channel = client.open();
+    account.emulator().inject(Fault.of(Fault.Kind.LOSE_ANSWER).on(Call.APPEND).times(1));
+    client.append(channel, 0, 4);
+    assertThat(client.awaitFailure(channel).kind()).isEqualTo(TRY_LATER);
+    assertFails(TRY_LATER, () -> client.append(channel, 5, 9));
+    account.awaitRows("t", 5);
+    assertThat(client.open().opened().token()).isEqualTo("4");
+  }
+
+  @Test
+  void skippedRowsAreReportedAlsoAfterAReopening() throws Exception {
+    Channel channel = client.open();
+    account.emulator().inject(Fault.of(Fault.Kind.SKIP_ROWS).times(2));
+    client.append(channel, 0, 4);
+    Channel.Status status = client.flush(channel);
+    assertThat(status.skippedRows()).isEqualTo(2);
+    assertThat(status.lastSkipReason()).isNotEmpty();
+    assertThat(client.open().opened()).isEqualTo(status);
+  }
+
+  @Test
+  void anAbsentFieldTakesItsColumnsDefaultAndANullDoesNot() {
+    account.execute("CREATE OR REPLACE TABLE t (id NUMBER, n NUMBER DEFAULT 7)");
+    Channel channel = client.open();
+    List<Object[]> rows = List.of(new Object[] {1L, Fit.DEFAULT}, new Object[] {2L, null});
+    channel.append(client.shape(), rows, Integer::toString);
+    client.flush(channel);
+    assertThat(account.query("SELECT n FROM t ORDER BY id"))
+        .map(row -> row.get("N"))
+        .containsExactly(BigDecimal.valueOf(7), null);
+  }
+
+  private String noise(int bytes) {
+    byte[] noise = new byte[bytes];
+    random.nextBytes(noise);
+    return Base64.getEncoder().encodeToString(noise);
+  }
+
+  private static long senders() {
+    return Thread.getAllStackTraces().keySet().stream()
+        .filter(thread -> thread.getName().startsWith("firn-send"))
+        .count();
+  }
+}
