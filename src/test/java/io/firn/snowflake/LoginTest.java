@@ -17,6 +17,7 @@ import io.firn.schema.Tables;
 import io.firn.testing.Account;
 import io.firn.testing.Await;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -179,6 +180,17 @@ class LoginTest {
       proxy.paths.clear();
       direct.store(direct.open(Client.key("other", 0)), 0, 4);
       assertThat(proxy.paths).allMatch(path -> path.startsWith("/telemetry/"));
+    }
+  }
+
+  @Test
+  void aLanguageThatBreaksTheDriverIsNamedWithItsCure() {
+    Locale before = Locale.getDefault();
+    Locale.setDefault(Locale.forLanguageTag("tr"));
+    try (Client client = new Client(account, "sink", "classic")) {
+      assertFails(FATAL, client::shape).hasMessageContaining("-Duser.language=en");
+    } finally {
+      Locale.setDefault(before);
     }
   }
 

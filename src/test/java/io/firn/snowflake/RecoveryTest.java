@@ -86,9 +86,9 @@ class RecoveryTest {
     run.storesEachRecordOnce(0);
 
     run.inject(Fault.of(Kind.HOLD_COMMITS));
-    BigDecimal opens = run.opens();
+    long opens = run.opens();
     run.produce("n");
-    run.loop.runUntil(() -> !run.opens().equals(opens));
+    run.loop.runUntil(() -> run.opens() > opens);
     run.inject(Fault.HEAL);
     run.storesEachRecordOnce(0);
 
@@ -182,10 +182,10 @@ class RecoveryTest {
           .isEqualTo(IntStream.range(from, produced).boxed().toList());
     }
 
-    BigDecimal opens() {
+    long opens() {
       Object sequencer =
           account.query("SHOW CHANNELS LIKE '%" + topic + "_0'").get(0).get("client_sequencer");
-      return new BigDecimal(sequencer.toString());
+      return Long.parseLong(sequencer.toString());
     }
   }
 }

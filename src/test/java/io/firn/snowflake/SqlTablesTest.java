@@ -14,6 +14,11 @@ import io.firn.schema.SchemaChange;
 import io.firn.schema.TableShape;
 import io.firn.schema.Tables;
 import io.firn.testing.Account;
+import java.lang.reflect.Proxy;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.Statement;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -137,6 +142,34 @@ class SqlTablesTest {
       assertFails(FATAL, fast::shape).hasMessageContaining("user-defined pipe");
     }
     assertThat(tables.describe(TABLE)).isPresent();
+  }
+
+  @Test
+  void anIcebergTableIsRefused() {
+    account.execute(Client.CREATE);
+    try (SqlSession session =
+        new SqlSession(
+            () ->
+                (Connection)
+                    seeingIceberg(Connection.class, client.snowflake.connect("test", null)),
+            Duration.ofMinutes(1))) {
+      assertFails(FATAL, () -> new SqlTables(client.snowflake.settings(), session).describe(TABLE))
+          .hasMessageContainingAll("Iceberg", "snowflake.topic2table.map");
+    }
+  }
+
+  /** An Iceberg table needs cloud storage, so this makes a standard one look like one. */
+  private static Object seeingIceberg(Class<?> type, Object real) {
+    return Proxy.newProxyInstance(
+        SqlTablesTest.class.getClassLoader(),
+        new Class<?>[] {type},
+        (proxy, method, arguments) -> {
+          Object result = method.invoke(real, arguments);
+          if (result instanceof Statement || result instanceof ResultSet) {
+            return seeingIceberg(method.getReturnType(), result);
+          }
+          return arguments != null && "is_iceberg".equals(arguments[0]) ? "Y" : result;
+        });
   }
 
   static Column column(String name, String type) {

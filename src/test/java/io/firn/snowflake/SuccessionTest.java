@@ -163,6 +163,15 @@ class SuccessionTest {
     assertThat(token(client(service), ORDERS)).isEqualTo("4");
   }
 
+  @Test
+  void aTaskThatOutlivesItsTableStillHandsOver() {
+    Client classic = client(CLASSIC);
+    classic.open();
+    account.execute(Client.CREATE);
+    classic.store(classic.open(), 0, 4);
+    assertThat(token(client(FAST, MIGRATION, "skip"), ORDERS)).isEqualTo("4");
+  }
+
   private Client client(String service, String... settings) {
     Client client = new Client(account, "sink", service, settings);
     clients.add(client);
