@@ -42,6 +42,8 @@ class EventHubsIT {
             "listeners",
             "PLAINTEXT://%1$s:%2$s,CONTROLLER://%1$s:%3$s,SASL_SSL://%4$s"
                 .formatted(Ports.HOST, plain, controller, address),
+            "listener.security.protocol.map",
+            "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL",
             "sasl.enabled.mechanisms",
             "PLAIN",
             "listener.name.sasl_ssl.plain.sasl.jaas.config",
