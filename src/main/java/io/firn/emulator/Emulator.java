@@ -122,7 +122,7 @@ public final class Emulator implements AutoCloseable {
     List<Securable> objects =
         new ArrayList<>(
             List.of(
-                Securable.of(Kind.USER, Name.of(USER), Access.ADMIN)
+                Securable.of(Kind.USER, Name.of(USER), Access.SECURITY_ADMIN)
                     .with(
                         Map.of(
                             "RSA_PUBLIC_KEY", Base64.getEncoder().encodeToString(key.getEncoded()),

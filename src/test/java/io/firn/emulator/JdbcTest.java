@@ -147,11 +147,12 @@ class JdbcTest {
     ResultSet rows = statement.executeQuery("SELECT * FROM VALUES (1), (2)");
     assertThat(List.of(rows.next(), rows.next())).containsExactly(true, false);
 
-    statement.setQueryTimeout(1);
+    // Long enough for the driver to be told that the query is in progress, and to ask again.
+    statement.setQueryTimeout(2);
     assertThatThrownBy(
             () ->
                 statement.executeQuery(
-                    "SELECT COUNT(*) FROM TABLE(GENERATOR(ROWCOUNT => 50000000)) WHERE UUID_STRING() = ''"))
+                    "SELECT COUNT(*) FROM TABLE(GENERATOR(ROWCOUNT => 500000000)) WHERE UUID_STRING() = ''"))
         .hasMessageContaining("canceled");
   }
 

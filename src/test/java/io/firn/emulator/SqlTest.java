@@ -2,10 +2,15 @@ package io.firn.emulator;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.DynamicTest.dynamicTest;
 
 import io.firn.testing.Account;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Base64;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -16,6 +21,7 @@ import java.util.stream.Stream;
 import org.assertj.core.api.SoftAssertions;
 import org.junit.jupiter.api.DynamicTest;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestFactory;
 
 /** Runs the scripts beside this class through the driver. */
@@ -32,6 +38,26 @@ class SqlTest {
   @TestFactory
   Stream<DynamicTest> refuses() throws IOException {
     return sections("refusals.sql", Account::isolated);
+  }
+
+  @Test
+  void theShippedSetUpGivesItsRoleWhatAConnectorNeeds() throws IOException {
+    String script =
+        Files.readString(Path.of("connector-configs/setup.sql"))
+            .replaceAll("(?m)^--.*", "")
+            .replace(
+                "'PUBLIC_KEY'",
+                "'"
+                    + Base64.getEncoder().encodeToString(Account.KEYS.getPublic().getEncoded())
+                    + "'");
+    try (Account account = Account.isolated()) {
+      Stream.of(script.strip().split(";")).forEach(account::execute);
+      account.execute("USE ROLE firn");
+      account.execute("CREATE TABLE kafka.raw.events AS SELECT 1 n");
+      assertThat(account.count("kafka.raw.events")).isEqualTo(1);
+      assertThatThrownBy(() -> account.execute("DROP SCHEMA kafka.raw"))
+          .hasMessageContaining("Insufficient privileges");
+    }
   }
 
   private static Stream<DynamicTest> sections(String script, Supplier<Account> accounts)

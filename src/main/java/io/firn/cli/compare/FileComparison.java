@@ -68,6 +68,9 @@ public final class FileComparison {
       try (Rows rows = new Rows(duck, "FROM differences" + Side.ORDER)) {
         return Report.read(rows, question);
       }
+    } catch (SQLException e) {
+      // After its first line DuckDB quotes the query, which the user did not write.
+      throw new SQLException(String.valueOf(e.getMessage()).lines().findFirst().orElse(""), e);
     }
   }
 }

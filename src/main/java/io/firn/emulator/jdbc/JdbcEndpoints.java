@@ -13,6 +13,7 @@ import io.firn.emulator.store.SqlError;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
@@ -29,6 +30,8 @@ public final class JdbcEndpoints {
   private interface Endpoint {
     Map<String, ?> data(Request request) throws IOException, SQLException;
   }
+
+  private static final Duration PATIENCE = Duration.ofSeconds(1);
 
   private final Engine engine;
   private final Logins logins;
@@ -47,67 +50,67 @@ public final class JdbcEndpoints {
   /** Adds the routes. The statement log and large results go into the folder. */
   public void serve(Server server, Path dir) throws IOException {
     QueryEndpoint queries = new QueryEndpoint(engine, dir);
-    route(server, "/session/v1/login-request", this::login);
-    route(server, "/session/token-request", this::renew);
-    route(
-        server,
-        "/session/heartbeat",
-        request -> Map.of("sessionId", sessions.find(token(request)).id()));
-    route(
-        server,
-        "/session",
-        request -> {
-          sessions.close(sessions.find(token(request)));
-          return Map.of();
-        });
-    route(server, "/telemetry/send", request -> Map.of());
-    route(server, "/queries/v1/abort-request", queries::abort);
-    route(
-        server,
-        "/queries/v1/query-request",
-        request -> {
-          Session session = sessions.find(token(request)).session();
-          Map<String, Object> answer = queries.run(session, request);
-          answer.putAll(
-              current(
-                  session,
-                  "finalDatabaseName",
-                  "finalSchemaName",
-                  "finalRoleName",
-                  "finalWarehouseName"));
-          answer.put("parameters", parameters(session));
-          return answer;
-        });
+    Executions executions = new Executions(PATIENCE);
+    Server.Handler statements = handler(request -> query(queries, request));
+    server.route("/session/v1/login-request", handler(this::login));
+    server.route("/session/token-request", handler(this::renew));
+    server.route("/session/heartbeat", handler(this::heartbeat));
+    server.route("/session", handler(this::logout));
+    server.route("/telemetry/send", handler(request -> Map.of()));
+    server.route("/queries/v1/abort-request", handler(queries::abort));
+    server.route("/queries/v1/query-request", request -> executions.start(statements, request));
+    server.route(Executions.PATH, executions::poll);
     server.route(QueryEndpoint.RESULTS, queries::chunk);
   }
 
-  private static void route(Server server, String path, Endpoint endpoint) {
-    server.route(
-        path,
-        request -> {
-          try {
-            return Response.json(200, Map.of("success", true, "data", endpoint.data(request)));
-          } catch (SqlError e) {
-            String code = "%06d".formatted(e.code());
-            return Response.json(
-                200,
+  private Map<String, ?> query(QueryEndpoint queries, Request request) throws IOException {
+    Session session = sessions.find(token(request)).session();
+    Map<String, Object> answer = queries.run(session, request);
+    answer.putAll(
+        current(
+            session,
+            "finalDatabaseName",
+            "finalSchemaName",
+            "finalRoleName",
+            "finalWarehouseName"));
+    answer.put("parameters", parameters(session));
+    return answer;
+  }
+
+  private Map<String, ?> heartbeat(Request request) {
+    return Map.of("sessionId", sessions.find(token(request)).id());
+  }
+
+  private Map<String, ?> logout(Request request) {
+    sessions.close(sessions.find(token(request)));
+    return Map.of();
+  }
+
+  private static Server.Handler handler(Endpoint endpoint) {
+    return request -> {
+      try {
+        return Response.json(200, Map.of("success", true, "data", endpoint.data(request)));
+      } catch (SqlError e) {
+        String code = "%06d".formatted(e.code());
+        return Response.json(
+            200,
+            Map.of(
+                "success",
+                false,
+                "code",
+                code,
+                "message",
+                String.valueOf(e.getMessage()),
+                "data",
                 Map.of(
-                    "success",
-                    false,
-                    "code",
+                    "sqlState",
+                    e.state(),
+                    "errorCode",
                     code,
-                    "message",
-                    String.valueOf(e.getMessage()),
-                    "data",
-                    Map.of(
-                        "sqlState",
-                        e.state(),
-                        "errorCode",
-                        code,
-                        "queryId",
-                        UUID.randomUUID().toString())));
-          }
-        });
+                    "queryId",
+                    UUID.randomUUID().toString())));
+      }
+    };
   }
 
   private Map<String, ?> login(Request request) throws IOException {
