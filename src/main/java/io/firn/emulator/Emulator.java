@@ -75,7 +75,9 @@ public final class Emulator implements AutoCloseable {
     Server server = new Server(port);
     try {
       return new Emulator(new Store(dir.resolve("account.duckdb")), server, dir, key);
-    } catch (SQLException e) {
+    } catch (SQLException | IOException | RuntimeException e) {
+      // The JDK's server frees its port only if it has been started.
+      server.start();
       server.close();
       throw new IOException("Cannot open the emulator's data in " + dir + ": " + e.getMessage(), e);
     }
@@ -86,6 +88,13 @@ public final class Emulator implements AutoCloseable {
     PublicKey key =
         KeyFactory.getInstance("RSA")
             .generatePublic(new X509EncodedKeySpec(Base64.getDecoder().decode(args[2])));
+    // The server's threads would otherwise keep a process alive that can answer nothing.
+    Thread.currentThread()
+        .setUncaughtExceptionHandler(
+            (thread, error) -> {
+              error.printStackTrace();
+              System.exit(1);
+            });
     Emulator emulator = start(Path.of(args[0]), Integer.parseInt(args[1]), key);
     System.err.println("The emulator is listening at " + emulator.url());
   }

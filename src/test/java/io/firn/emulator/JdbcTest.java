@@ -8,6 +8,7 @@ import io.firn.sandbox.EmulatedAccount;
 import io.firn.testing.Account;
 import java.io.IOException;
 import java.math.BigDecimal;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyPair;
 import java.sql.Connection;
@@ -222,6 +223,18 @@ class JdbcTest {
       assertThat(next(again.createStatement().executeQuery("SELECT * FROM seen")))
           .containsExactly(new BigDecimal("1.50"), 1L);
     }
+  }
+
+  @Test
+  void aFailedStartFreesItsPort(@TempDir Path own) throws IOException {
+    int port;
+    try (Emulator first = Emulator.start(own.resolve("good"), 0, Account.KEYS.getPublic())) {
+      port = first.port();
+    }
+    Files.writeString(own.resolve("account.duckdb"), "not a database");
+    assertThatThrownBy(() -> Emulator.start(own, port, Account.KEYS.getPublic()))
+        .hasMessageContaining("Cannot open the emulator's data");
+    Emulator.start(own.resolve("good"), port, Account.KEYS.getPublic()).close();
   }
 
   private static Connection connect(Emulator emulator, KeyPair keys) {
