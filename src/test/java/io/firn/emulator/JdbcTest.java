@@ -1,5 +1,6 @@
 package io.firn.emulator;
 
+import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -24,6 +25,7 @@ import java.util.ArrayList;
 import java.util.Base64;
 import java.util.Collections;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -203,6 +205,9 @@ class JdbcTest {
     for (String sql :
         List.of(
             "SELECT " + "(".repeat(20_000),
+            IntStream.range(0, 40)
+                .mapToObj(i -> ", a%1$d || a%1$d a%2$d".formatted(i, i + 1))
+                .collect(joining("", "SELECT 'x' a0", "")),
             "SELECT 1" + "+1".repeat(20_000),
             "SELECT 1" + " UNION SELECT 1".repeat(20_000))) {
       assertThatThrownBy(() -> statement.execute(sql))

@@ -2,7 +2,6 @@ package io.firn.emulator.function;
 
 import static java.util.Objects.requireNonNull;
 
-import io.firn.emulator.store.Json;
 import io.firn.emulator.store.SqlError;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -46,13 +45,6 @@ public final class Callbacks implements AutoCloseable {
           .withVectorizedFunction(Callbacks::answer)
           .register(database);
     }
-    DuckDBFunctions.scalarFunction()
-        .withName("canonical_json")
-        .withParameter(String.class)
-        .withReturnType(String.class)
-        .withNullInNullOut()
-        .withFunction((@Nullable String json) -> json == null ? null : Json.canonical(json))
-        .register(database);
   }
 
   /** What a callback last refused with; DuckDB passes on only its text. */

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 /** Compiles the expressions of one scope. */
 final class Expressions {
   private static final int MAX_DEPTH = 200;
+  private static final int MAX_SQL_CHARS = 1 << 20;
 
   private final Context context;
   private final Terms terms;
@@ -42,6 +43,10 @@ final class Expressions {
     }
     Term term = dispatch(expression);
     depth--;
+    // An alias is written out wherever it is used, so a chain of them can double at each step.
+    if (!term.constant() && expression instanceof Expr.Ref && term.sql().length() > MAX_SQL_CHARS) {
+      throw SqlError.unsupported("an alias for so large an expression");
+    }
     return term;
   }
 
