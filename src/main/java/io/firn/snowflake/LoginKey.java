@@ -22,10 +22,9 @@ import org.bouncycastle.asn1.pkcs.PrivateKeyInfo;
 import org.bouncycastle.asn1.x509.AlgorithmIdentifier;
 import org.bouncycastle.jce.provider.BouncyCastleProvider;
 import org.bouncycastle.openssl.bc.BcPEMDecryptorProvider;
-import org.bouncycastle.openssl.jcajce.JceOpenSSLPKCS8DecryptorProviderBuilder;
-import org.bouncycastle.operator.OperatorCreationException;
 import org.bouncycastle.pkcs.PKCS8EncryptedPrivateKeyInfo;
 import org.bouncycastle.pkcs.PKCSException;
+import org.bouncycastle.pkcs.jcajce.JcePKCSPBEInputDecryptorProviderBuilder;
 
 /**
  * The user's RSA key. People paste keys with their header, line breaks or both lost, so the format
@@ -107,7 +106,7 @@ public final class LoginKey implements Credential {
           secret ->
               new PKCS8EncryptedPrivateKeyInfo(der)
                   .decryptPrivateKeyInfo(
-                      new JceOpenSSLPKCS8DecryptorProviderBuilder()
+                      new JcePKCSPBEInputDecryptorProviderBuilder()
                           .setProvider(new BouncyCastleProvider())
                           .build(secret)));
     }
@@ -120,7 +119,7 @@ public final class LoginKey implements Credential {
   }
 
   private interface Decryption {
-    PrivateKeyInfo with(char[] secret) throws IOException, OperatorCreationException, PKCSException;
+    PrivateKeyInfo with(char[] secret) throws IOException, PKCSException;
   }
 
   private static PrivateKeyInfo decrypt(String passphrase, Decryption decryption) {
@@ -130,7 +129,7 @@ public final class LoginKey implements Credential {
     }
     try {
       return decryption.with(passphrase.toCharArray());
-    } catch (IOException | OperatorCreationException | PKCSException | RuntimeException e) {
+    } catch (IOException | PKCSException | RuntimeException e) {
       throw new BadSetting(
           SnowflakeSettings.PASSPHRASE, "This passphrase does not decrypt the private key.");
     }

@@ -34,7 +34,7 @@ public final class Snowflake implements AutoCloseable {
         new Denials(
             settings, tables, () -> Background.close("JDBC session", connect("login", null)));
     classic = new ClassicService(settings, connector, denials);
-    highPerformance = new HighPerformanceService(settings, http, denials);
+    highPerformance = new HighPerformanceService(settings, http, tables, denials);
     ChannelCatalog catalog = new ChannelCatalog(settings, session);
     Claims claims = new Claims(catalog, streaming(), connector);
     channels =

@@ -55,7 +55,7 @@ public final class ClassicService implements StreamingService {
     SnowflakeStreamingIngestClient client = client();
     try {
       ClassicChannel channel =
-          new ClassicChannel(client, client.openChannel(request), this::forget);
+          new ClassicChannel(client, client.openChannel(request), open::remove);
       open.add(channel);
       return channel;
     } catch (RuntimeException e) {
@@ -148,10 +148,6 @@ public final class ClassicService implements StreamingService {
   private static Map<SnowflakeStreamingIngestClient, List<ClassicChannel>> byClient(
       List<ClassicChannel> channels) {
     return channels.stream().collect(Collectors.groupingBy(channel -> channel.client));
-  }
-
-  private void forget(ClassicChannel channel) {
-    open.remove(channel);
   }
 
   @Override

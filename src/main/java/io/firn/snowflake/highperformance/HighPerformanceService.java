@@ -11,6 +11,7 @@ import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.firn.delivery.Channel;
 import io.firn.row.Failure;
 import io.firn.row.TableName;
+import io.firn.schema.Tables;
 import io.firn.snowflake.Background;
 import io.firn.snowflake.Denials;
 import io.firn.snowflake.Http;
@@ -43,9 +44,11 @@ public final class HighPerformanceService implements StreamingService {
   private final Denials denials;
   private final IngestApi api;
   private final ScheduledThreadPoolExecutor senders;
+  private final RestChannel.Carrier carrier;
   private final Set<RestChannel> open = ConcurrentHashMap.newKeySet();
 
-  public HighPerformanceService(SnowflakeSettings settings, Http http, Denials denials) {
+  public HighPerformanceService(
+      SnowflakeSettings settings, Http http, Tables tables, Denials denials) {
     this.settings = settings;
     this.denials = denials;
     api = new IngestApi(settings, http, denials);
@@ -56,6 +59,8 @@ public final class HighPerformanceService implements StreamingService {
             new ThreadPoolExecutor.DiscardPolicy());
     senders.setKeepAliveTime(1, MINUTES);
     senders.allowCoreThreadTimeOut(true);
+    carrier =
+        new RestChannel.Carrier(api, senders, new ColumnWatch(tables, senders, open), open::remove);
   }
 
   @Override
@@ -99,7 +104,7 @@ public final class HighPerformanceService implements StreamingService {
     }
     RestChannel channel =
         new RestChannel(
-            new RestChannel.Carrier(api, senders, open::remove),
+            carrier,
             pipe,
             // A bulk status request finds a channel only under the server's own spelling.
             status.path("channel_name").asText(name),

@@ -15,6 +15,7 @@ import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
@@ -35,7 +36,11 @@ final class RestChannel implements Channel {
   private static final long FIRST_BACKOFF_NANOS = SECONDS.toNanos(1) / 2;
 
   /** What the channels of one service have in common. */
-  record Carrier(IngestApi api, ScheduledExecutorService senders, Consumer<RestChannel> onClose) {}
+  record Carrier(
+      IngestApi api,
+      ScheduledExecutorService senders,
+      ColumnWatch watch,
+      Consumer<RestChannel> onClose) {}
 
   /** The pipe's part of a path, from {@code /databases}. */
   final String pipe;
@@ -45,7 +50,7 @@ final class RestChannel implements Channel {
   private final Carrier carrier;
   private final String name;
   private final Status opened;
-  private @Nullable Ndjson encoder;
+  private volatile @Nullable Ndjson encoder;
 
   // Guarded by this, which is never held during a request.
   private final Deque<Lines> queue = new ArrayDeque<>(0);
@@ -82,16 +87,24 @@ final class RestChannel implements Channel {
   @SuppressWarnings("ReferenceEquality") // An equal shape only costs a second encoder.
   public Map<Integer, String> append(
       TableShape shape, List<@Nullable Object[]> rows, IntFunction<String> token) {
-    if (encoder == null || encoder.shape != shape) {
-      encoder = new Ndjson(shape);
+    Ndjson json = encoder;
+    if (json == null || json.shape != shape) {
+      json = new Ndjson(shape);
+      encoder = json;
     }
     int[] ends = new int[rows.size()];
-    byte[] text = encoder.write(rows, ends);
+    byte[] text = json.write(rows, ends);
     Map<Integer, String> refused = Lines.oversized(text, ends);
     if (refused.isEmpty()) {
       enqueue(Lines.cut(text, ends, token, System.nanoTime()));
+      carrier.watch().written(shape.table());
     }
     return refused;
+  }
+
+  /** The shape of the rows last appended. */
+  Optional<TableShape> shape() {
+    return Optional.ofNullable(encoder).map(json -> json.shape);
   }
 
   private synchronized void enqueue(List<Lines> pieces) {

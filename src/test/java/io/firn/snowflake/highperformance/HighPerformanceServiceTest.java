@@ -161,6 +161,16 @@ class HighPerformanceServiceTest {
         .containsExactly(BigDecimal.valueOf(7), null);
   }
 
+  @Test
+  void aColumnDroppedUnderAChannelIsNoticed() {
+    account.execute("CREATE OR REPLACE TABLE t (id NUMBER, note VARCHAR)");
+    Channel channel = client.open();
+    TableShape shape = client.shape();
+    account.execute("ALTER TABLE t DROP COLUMN note");
+    channel.append(shape, Collections.singletonList(new Object[] {1L, "lost"}), row -> "0");
+    assertThat(client.awaitFailure(channel)).hasMessageContaining("lost a column");
+  }
+
   private String noise(int bytes) {
     byte[] noise = new byte[bytes];
     random.nextBytes(noise);

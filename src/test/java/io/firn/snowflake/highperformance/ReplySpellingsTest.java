@@ -71,7 +71,7 @@ class ReplySpellingsTest {
       body = "{'hostname':'127.0.0.1'}";
     } else if (path.endsWith("/token")) {
       body = "{'token':'scoped'}";
-    } else if (!exchange.getRequestHeaders().getFirst("Authorization").equals("Bearer scoped")) {
+    } else if (!"Bearer scoped".equals(exchange.getRequestHeaders().getFirst("Authorization"))) {
       code = 401;
       body = "{}";
     } else if (path.endsWith("/rows")) {
