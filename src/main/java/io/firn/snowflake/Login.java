@@ -17,8 +17,6 @@ final class Login {
   /** Snowflake's own codes for a refused login start here; the driver's are below. */
   private static final int FIRST_REFUSAL_CODE = 390_000;
 
-  private static final Duration DEADLINE = Duration.ofSeconds(90);
-
   private final SnowflakeSettings settings;
   private final Http http;
 
@@ -35,11 +33,13 @@ final class Login {
     }
     Properties properties = new Properties();
     properties.putAll(properties(queryTag, warehouse, statementLimit));
+    // The driver's own limit does not end a login that is accepted and never answered.
+    Duration deadline = settings.loginLimit().multipliedBy(3);
     try {
-      return Background.within(DEADLINE, () -> connect(properties));
+      return Background.within(deadline, () -> connect(properties));
     } catch (TimeoutException e) {
       throw Failure.tryLater(
-          "No answer to the login at %s in %d s.".formatted(settings.url(), DEADLINE.toSeconds()));
+          "No answer to the login at %s in %d s.".formatted(settings.url(), deadline.toSeconds()));
     }
   }
 
@@ -62,7 +62,7 @@ final class Login {
     // Arrow results would need --add-opens on the worker's command line.
     properties.put("JDBC_QUERY_RESULT_FORMAT", "json");
     properties.put("allowUnderscoresInHost", "true");
-    properties.put("loginTimeout", "20");
+    properties.put("loginTimeout", Long.toString(settings.loginLimit().toSeconds()));
     properties.put("networkTimeout", "30000");
     // Longer than the 45 s for which Snowflake holds a request while its statement runs.
     properties.put("HTTP_CLIENT_SOCKET_TIMEOUT", "90000");

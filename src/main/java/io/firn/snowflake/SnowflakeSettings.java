@@ -51,6 +51,7 @@ public final class SnowflakeSettings {
 
   static final long MAX_LAG_SECONDS = 600;
   private static final long DEFAULT_LAG_SECONDS = 5;
+  private static final String LOGIN_TIMEOUT = "loginTimeout";
   private static final String QUERY_TIMEOUT = "queryTimeout";
   private static final String SDK_LAG = "max_client_lag";
   private static final List<String> JDBC_LOGIN_PROPERTIES =
@@ -162,8 +163,10 @@ public final class SnowflakeSettings {
             JDBC_MAP, "Remove " + name + ": it comes from the snowflake.* login settings.");
       }
     }
-    if (!properties.getOrDefault(QUERY_TIMEOUT, "1").matches("[1-9]\\d{0,5}")) {
-      throw new BadSetting(JDBC_MAP, "Give queryTimeout as a whole number of seconds above 0.");
+    for (String name : List.of(LOGIN_TIMEOUT, QUERY_TIMEOUT)) {
+      if (!properties.getOrDefault(name, "1").matches("[1-9]\\d{0,5}")) {
+        throw new BadSetting(JDBC_MAP, "Give " + name + " as a whole number of seconds above 0.");
+      }
     }
     return properties;
   }
@@ -263,6 +266,10 @@ public final class SnowflakeSettings {
 
   Map<String, String> jdbcProperties() {
     return jdbcProperties;
+  }
+
+  Duration loginLimit() {
+    return Duration.ofSeconds(Long.parseLong(jdbcProperties.getOrDefault(LOGIN_TIMEOUT, "20")));
   }
 
   /** How long a task's statement may run. */

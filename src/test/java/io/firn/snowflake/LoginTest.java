@@ -78,6 +78,15 @@ class LoginTest {
   }
 
   @Test
+  void aLoginThatHangsIsGivenUp() throws Exception {
+    try (Client client =
+        new Client(account, "sink", "classic", SnowflakeSettings.JDBC_MAP, "loginTimeout:1")) {
+      emulator.inject(Fault.of(Fault.Kind.HANG).on(Fault.Call.LOGIN));
+      assertFails(TRY_LATER, client::shape).hasMessageContaining("No answer to the login");
+    }
+  }
+
+  @Test
   void badSqlIsFatalAndASuspendedWarehouseIsNot() throws Exception {
     try (Client client = new Client(account, "sink", "classic")) {
       SqlSession session = client.snowflake.session("alerts", null);
