@@ -73,9 +73,9 @@ final class TransformRouting implements Routing {
 
   @Override
   public boolean hasOneSource(String renamed) {
-    return topics.size() == 1
-        || (foreseeable && renamings.isEmpty())
-        || topics.stream().filter(topic -> renamed.equals(foresee(topic))).count() == 1;
+    return foreseeable
+        && (renamings.isEmpty()
+            || topics.stream().filter(topic -> renamed.equals(foresee(topic))).count() == 1);
   }
 
   private static String setting(Map<String, String> settings, String key) {

@@ -79,4 +79,10 @@ final class Batch {
   long bytes() {
     return bytes;
   }
+
+  /** Takes the batch out of the budget, once. */
+  void release(Counters counters) {
+    counters.add(Counters.Name.BUFFERED_BYTES, -bytes);
+    bytes = 0;
+  }
 }

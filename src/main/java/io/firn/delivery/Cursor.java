@@ -14,7 +14,11 @@ final class Cursor {
   private long next = NONE;
 
   private long rows = NONE;
+
+  /** The log is known to reach this far, if only by a record that the transforms dropped. */
   private long highestSeen = NONE;
+
+  private long highestDelivered = NONE;
 
   /**
    * A token that this log has yet to be seen to reach. Records below a token are dropped as stored,
@@ -48,7 +52,16 @@ final class Cursor {
 
   /** Whether rows have dealt with every record that has been read. */
   boolean caughtUp() {
-    return rows > highestSeen;
+    return rows > highestDelivered;
+  }
+
+  boolean hasRead() {
+    return highestSeen != NONE;
+  }
+
+  /** Whether the consumer has left the rows' position to visit a token further on. */
+  boolean probingAhead() {
+    return rows < unproven;
   }
 
   void rewindRows(long offset) {
@@ -84,6 +97,7 @@ final class Cursor {
 
   void passed(long offset) {
     next = offset + 1;
+    highestDelivered = Math.max(highestDelivered, offset);
   }
 
   /** The offset that the caller must now seek to, or NONE. */

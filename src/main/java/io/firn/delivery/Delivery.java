@@ -136,14 +136,7 @@ public final class Delivery {
       }
       long offset = record.originalKafkaOffset();
       if (partition.isFromAnotherLog(offset)) {
-        partition.restartAt(offset);
-        if (offset == 0) {
-          // A whole topic is recreated at once, and its other partitions have yet to show it.
-          partitions.values().stream()
-              .filter(other -> other.id.topic().equals(topic))
-              .forEach(other -> other.restartAt(0));
-        }
-        throw partition.anotherLog(offset);
+        throw partition.anotherLog(offset, partitions.values());
       }
       intake.take(partition, record, offset, now);
     }

@@ -73,7 +73,7 @@ final class Lane {
   long opened(Writer opened, Token token) {
     commit(token);
     long lost = firstUncommitted();
-    dropUncommitted();
+    uncommitted.clear();
     writer = opened;
     committed = token;
     written = token.offset();
@@ -81,7 +81,7 @@ final class Lane {
     return lost;
   }
 
-  /** Uncommitted batches stay on the books until a new opening tells which of them got in. */
+  /** Drops uncommitted rows, but keeps their offsets until a new opening tells which got in. */
   void close(State then) {
     state = then;
     if (writer != null) {
@@ -89,16 +89,10 @@ final class Lane {
       writer = null;
     }
     unsent.clear();
-    uncommitted.forEach(Batch::takeRows);
-    if (then == State.GONE) {
-      dropUncommitted();
+    for (Batch batch : uncommitted) {
+      batch.takeRows();
+      batch.release(partition.counters);
     }
-  }
-
-  private void dropUncommitted() {
-    uncommitted.forEach(
-        batch -> partition.counters.add(Counters.Name.BUFFERED_BYTES, -batch.bytes()));
-    uncommitted.clear();
   }
 
   void add(long offset, Fit.Row row, long now) {
@@ -142,7 +136,7 @@ final class Lane {
     refused.headMap(token.offset(), true).clear();
     while (!uncommitted.isEmpty()
         && uncommitted.element().commitThrough(token.offset(), partition.counters)) {
-      partition.counters.add(Counters.Name.BUFFERED_BYTES, -uncommitted.remove().bytes());
+      uncommitted.remove().release(partition.counters);
     }
   }
 

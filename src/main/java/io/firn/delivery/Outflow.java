@@ -75,8 +75,7 @@ final class Outflow {
   /** Recovers a lane whose rows have waited too long, which no error may ever announce. */
   void checkStall(Lane lane, long now) {
     Writer writer = lane.writer();
-    long patience = sink.flushLag().toMillis() + sink.settings().stallTimeout().toMillis();
-    if (writer != null && lane.oldestAt() < now - patience) {
+    if (writer != null && lane.oldestAt() < now - sink.patienceMillis()) {
       recovery.fail(
           lane,
           writer,

@@ -4,6 +4,7 @@ import io.firn.alert.Alerting;
 import io.firn.alert.PartitionAlerts;
 import io.firn.row.Failure;
 import io.firn.row.TableName;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -55,6 +56,9 @@ final class Partition {
   /** See {@link #anchored}. */
   private long anchor;
 
+  /** A stored row to move the anchor to, since the latest may always be ahead of the alerts. */
+  private long nextAnchor = Long.MAX_VALUE;
+
   /** Where a recreated log starts, once that has failed the task. */
   private long restartAt = Cursor.NONE;
 
@@ -98,7 +102,7 @@ final class Partition {
   }
 
   private void startAlerts(long doneBelow, List<String> marks) {
-    anchor = cursor.rows();
+    anchor = doneBelow;
     if (alerting != null) {
       closeAlerts();
       alerts = alerting.open(id, generation, doneBelow, marks);
@@ -107,7 +111,7 @@ final class Partition {
 
   /** Whether the record lies below the position, where only another log can have put it. */
   boolean isFromAnotherLog(long offset) {
-    return offset < cursor.next() && (resumedFromToken || cursor.highestSeen() != Cursor.NONE);
+    return offset < cursor.next() && (resumedFromToken || cursor.hasRead());
   }
 
   /** Moves past the record, showing it to the alerts if they are ready for it. */
@@ -184,11 +188,19 @@ final class Partition {
     for (Lane lane : lanes.values()) {
       Token token = lane.committed();
       if (token.mark() != null && direct) {
+        // Kept up, for the day that the table is replaced and takes the token with it.
+        anchor = Math.max(anchor, limit);
         return limit;
       }
       if (token.mark() != null && token.offset() < limit) {
         anchor = Math.max(anchor, token.offset());
+      } else if (token.mark() != null) {
+        nextAnchor = Math.min(nextAnchor, token.offset());
       }
+    }
+    if (nextAnchor < limit) {
+      anchor = Math.max(anchor, nextAnchor);
+      nextAnchor = Long.MAX_VALUE;
     }
     if (direct) {
       return Math.min(anchor, limit);
@@ -196,21 +208,37 @@ final class Partition {
     return anchor <= consumed ? anchor : Cursor.NONE;
   }
 
-  /** Makes the last commit point at the new log's start, where the next generation must begin. */
-  void restartAt(long offset) {
-    restartAt = offset;
-  }
-
-  Failure anotherLog(long offset) {
+  /**
+   * Gives up on a log that is not the tokens' own, and points the last commit at where the next
+   * generation should begin.
+   *
+   * @param offset of the record that gave it away
+   * @param all the task's partitions
+   */
+  Failure anotherLog(long offset, Collection<Partition> all) {
+    if (cursor.probingAhead()) {
+      // Only the visit to the token failed. The group's offset, perhaps a mirror's, still stands.
+      restartAt = cursor.rows();
+    } else {
+      restartAt = offset;
+      // A whole topic is recreated at once, and its other partitions have yet to show it.
+      for (Partition other : all) {
+        boolean inNewLog = other.cursor.hasRead() && !cursor.hasRead();
+        if (offset == 0 && other.id.topic().equals(id.topic()) && !inNewLog) {
+          other.restartAt = 0;
+        }
+      }
+    }
     return Failure.fatal(
         ("Topic %s, partition %d gave offset %d where %d or higher was expected, so the topic was"
                 + " recreated or truncated, or this is another cluster. Nothing was discarded. To"
-                + " load the new records, add %s:%d to %s.")
+                + " load this log from offset %d, add %s:%d to %s.")
             .formatted(
                 id.topic(),
                 id.partition(),
                 offset,
                 cursor.next(),
+                restartAt,
                 id.topic(),
                 generation + 1,
                 DeliverySettings.GENERATION));

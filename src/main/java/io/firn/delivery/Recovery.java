@@ -147,7 +147,7 @@ final class Recovery {
       return;
     }
     long now = workers.now();
-    long delay = lane.trouble.failed(now, lane.key.hashCode());
+    long delay = lane.trouble.failed(now, sink.patienceMillis(), lane.key.hashCode());
     lane.taken |= failure.kind() == Failure.Kind.CHANNEL_TAKEN;
     lane.close(State.CLOSED);
     lane.openAt = now + delay;

@@ -7,6 +7,6 @@ public interface Routing {
   /** The one name that the transforms give this topic's records, or null if only they can tell. */
   @Nullable String foresee(String topic);
 
-  /** Whether only one of the connector's topics can end up with this name. */
+  /** Whether this name is known to stand for all the records of exactly one topic. */
   boolean hasOneSource(String renamed);
 }

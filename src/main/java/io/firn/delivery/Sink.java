@@ -32,6 +32,11 @@ public record Sink(
         false);
   }
 
+  /** How long a row may stay uncommitted before its channel counts as stalled. */
+  long patienceMillis() {
+    return flushLag.plus(settings.stallTimeout()).toMillis();
+  }
+
   /** Whether partitions keep a bookmark, which spares a clean restart repeated notifications. */
   boolean bookmarks() {
     return alerting != null && alerting.notifies();

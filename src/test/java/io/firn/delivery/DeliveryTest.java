@@ -91,6 +91,100 @@ class DeliveryTest {
     assertThat(world.rowIds()).hasSize(103 + 5 + 7);
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void failoverKeepsTheMirrorsGroupOffset(boolean routed) {
+    World.Task first = start(Rules.NONE, routed, Map.of());
+    produce(P0, 500);
+    first.run(A_WHILE);
+    first.loop.close();
+    world.log.create("one", 2);
+    produce(P0, 310);
+    world.log.group.put(P0, 300L);
+    World.Task failing = start(Rules.NONE, routed, Map.of());
+    assertThatThrownBy(() -> failing.run(A_WHILE)).hasMessageContaining("from offset 300");
+    failing.loop.close();
+    start(Rules.NONE, routed, Map.of("firn.generation", "one:1")).run(A_WHILE);
+    assertThat(world.rowIds()).hasSize(510);
+  }
+
+  @Test
+  void replacedTableDoesNotSendAWindowedConnectorBackToItsStart() {
+    World.Task task = start(Rules.WINDOWED, false, Map.of());
+    produce(P0, 100);
+    task.run(A_WHILE);
+    world.snowflake.channels.values().forEach(stored -> stored.token = null);
+    world.produce(P1, "k", Map.of("reopens", "both"));
+    task.run(A_WHILE);
+    assertThat(world.log.group).containsEntry(P0, 100L);
+  }
+
+  @Test
+  void routedWindowsLetTheGroupFollowAlertsThatAlwaysTrailTheRows() {
+    World.Task task = start(Rules.WINDOWED, true, Map.of());
+    produce(P0, 1);
+    task.run(A_WHILE);
+    world.warehouseDown = true;
+    for (int i = 0; i < 10; i++) {
+      world.produce(P0, "k", Map.of("n", 9L));
+      task.run(A_WHILE);
+    }
+    // The first four alerts, which is all that the queue holds, get through. Then it is down again.
+    world.warehouseDown = false;
+    world.snowflake.network = () -> world.warehouseDown |= world.alertRows.size() >= 4;
+    task.run(Duration.ofMinutes(2));
+    assertThat(world.alertRows).hasSize(4);
+    assertThat(world.log.group.get(P0)).isBetween(1L, 5L);
+  }
+
+  @Test
+  void troubleFromBeforeALongPauseDoesNotMakeTheNextErrorFatal() {
+    World.Task task = start(Map.of());
+    produce(P0, 1);
+    task.run(A_WHILE);
+    channel().current = null;
+    produce(P0, 1);
+    task.turn();
+    task.loop.maxPollRecords = 0;
+    task.run(A_WHILE);
+    world.now += Duration.ofHours(2).toMillis();
+    channel().current = null;
+    task.loop.maxPollRecords = 500;
+    task.run(A_WHILE);
+    assertThat(world.rowIds()).hasSize(2);
+  }
+
+  @Test
+  void recoveryEndsAlsoWhenTheLastRecordWasFiltered() throws JMException {
+    World.Task task = start(Map.of("jmx", "true"));
+    produce(P0, 1);
+    world.produce(P0, "k", Map.of("filtered", true));
+    task.run(A_WHILE);
+    world.snowflake.unreachable.add(T0);
+    world.produce(P1, "k", Map.of("reopens", "both"));
+    task.run(A_WHILE);
+    assertThat(metric("type=task", "oldest-uncommitted-row-age-ms")).isPositive();
+    world.snowflake.unreachable.clear();
+    task.run(Duration.ofMinutes(1));
+    assertThat(metric("type=task", "oldest-uncommitted-row-age-ms")).isZero();
+    task.loop.close();
+  }
+
+  @Test
+  void tableThatCannotBeReopenedLeavesTheBudgetToTheOthers() {
+    World.Task task = start(Rules.NONE, true, Map.of("firn.buffer.bytes", "20000"));
+    world.produce(P0, "k", Map.of("n", 1L));
+    world.produce(P1, "k", Map.of("to", "T1"));
+    task.run(A_WHILE);
+    channel().current.stuck = true;
+    world.snowflake.unreachable.add(T0);
+    produce(P0, 400);
+    task.run(A_WHILE);
+    world.produce(P1, "k", Map.of("to", "T1"));
+    task.run(Duration.ofMinutes(1));
+    assertThat(world.rowIds()).containsExactlyInAnyOrder("one-0@0", "one-1@0", "one-1@1");
+  }
+
   @Test
   void groupOffsetBeyondTheLogIsHarmlessWithoutAToken() {
     start(Map.of()).loop.close();

@@ -11,10 +11,12 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.BiConsumer;
 import java.util.function.IntFunction;
 
@@ -26,6 +28,7 @@ final class ModelSnowflake implements Tables, Channels {
   final Map<TableName, TableShape> shapes = new LinkedHashMap<>();
   final Map<TableName, List<Map<String, Object>>> rows = new LinkedHashMap<>();
   final Map<ChannelKey, Stored> channels = new LinkedHashMap<>();
+  final Set<TableName> unreachable = new HashSet<>();
   int alters;
 
   /** Runs before and after each call takes effect, so a throw loses the request or the reply. */
@@ -177,6 +180,9 @@ final class ModelSnowflake implements Tables, Channels {
             null,
             asked.bookmark());
     network.run();
+    if (unreachable.contains(key.table())) {
+      throw Failure.tryLater("unreachable");
+    }
     Stored stored = channels.computeIfAbsent(key, k -> new Stored());
     if (token != null) {
       stored.token = token;
