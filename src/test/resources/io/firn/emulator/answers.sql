@@ -264,3 +264,10 @@ select count(*) from e where record_metadata:offset not in (select record_metada
 = 1
 select coalesce(column1, 1 / column2), coalesce(column1, 1 / column2) + 1 from values (5, 0), (null, 2) order by 1
 = 0.500000, 1.500000 / 5.000000, 6.000000
+
+# comparisons between numeric columns are right as values, over more rows than one vector block
+create table t as select n as a, n as b, n + 1 as c from (select seq4()::int as n from table(generator(rowcount => 200)))
+select sum((a = b)::int), sum((a <> c)::int), sum((a < c)::int), sum((a >= b)::int), sum((a in (c, b))::int), count_if(a between b and c) from t
+= 200, 200, 200, 200, 200, 200
+select count(*) from t where not coalesce(a = b, false) or (a < nullif(c, 1)) is null
+= 1

@@ -21,11 +21,11 @@ final class Logic {
           infix(f.name(), all.stream().map(term -> terms.cast(term, Type.BOOLEAN)).toList());
       case "NOT" -> truth("NOT " + f.takes(1).as(0, Type.BOOLEAN).sql());
       case "IS NULL" -> truth(f.get(0).sql() + " IS NULL");
-      case "=", "<>" -> infix(f.name(), terms.keys(all, false));
-      case "<", "<=", ">", ">=" -> infix(f.name(), terms.keys(all, true));
+      case "=", "<>" -> infix(f.name(), equatable(terms.keys(all, false)));
+      case "<", "<=", ">", ">=" -> order(f.name(), terms.keys(all, true));
       case "EQUAL_NULL" -> infix("IS NOT DISTINCT FROM", terms.keys(f.takes(2).arguments(), false));
       case "IN" -> {
-        List<Term> keys = terms.keys(all, false);
+        List<Term> keys = equatable(terms.keys(all, false));
         yield truth(keys.get(0).sql() + " IN (" + Term.join(", ", keys.subList(1, f.size())) + ")");
       }
       case "CASE" -> cases(f);
@@ -50,6 +50,31 @@ final class Logic {
 
   private static Term infix(String operator, List<Term> operands) {
     return truth(Term.join(" " + operator + " ", operands));
+  }
+
+  /**
+   * DuckDB 2.0.0.1 on ARM gives garbage where it compares two columns of 128-bit decimals and the
+   * result is used as a value. It is right where the result picks rows, and for other types.
+   */
+  private static boolean miscompared(List<Term> operands) {
+    return operands.stream()
+            .filter(term -> !term.constant() && term.type().storage().startsWith("DECIMAL"))
+            .count()
+        > 1;
+  }
+
+  /** The operands have one type, so equal values have equal text, and joins can still hash it. */
+  private static List<Term> equatable(List<Term> operands) {
+    return miscompared(operands)
+        ? operands.stream().map(term -> Term.stored(term.sql(), Type.VARCHAR)).toList()
+        : operands;
+  }
+
+  private static Term order(String operator, List<Term> operands) {
+    Term plain = infix(operator, operands);
+    return miscompared(operands)
+        ? truth("CASE WHEN %1$s THEN true WHEN NOT %1$s THEN false END".formatted(plain.sql()))
+        : plain;
   }
 
   private static Term cases(Invocation f) {
