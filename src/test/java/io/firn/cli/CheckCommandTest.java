@@ -5,6 +5,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.hash.Hashing;
 import io.firn.emulator.Emulator;
+import io.firn.emulator.streaming.Fault;
+import io.firn.emulator.streaming.Fault.Call;
 import io.firn.sandbox.EmulatedAccount;
 import io.firn.testing.Account;
 import java.io.IOException;
@@ -177,6 +179,27 @@ class CheckCommandTest {
         CREATE ROLE @R_1; CREATE ROLE @R_2; GRANT ROLE @R_2 TO ROLE @R_1; GRANT ROLE @R_1 TO ROLE @R;
         GRANT CREATE TABLE ON SCHEMA @S TO ROLE @R_2""");
     assertThat(check().failures()).isEmpty();
+  }
+
+  @Test
+  void aGrantThatCannotBeLookedUpIsNotCalledMissing() throws Exception {
+    emulator.inject(Fault.http(400).on(Call.SQL).matching("GRANTS").times(2));
+    Result result = check();
+    assertThat(result.text())
+        .contains("note  table ORDERS for orders: Not all of the role's grants");
+    assertThat(result.status()).isZero();
+  }
+
+  @Test
+  void aPipeOfTheUsersOwnIsRefusedOnTheHighPerformanceService() throws IOException {
+    admin(
+        ORDERS
+            + "RECORD_CONTENT VARIANT); "
+            + INSERT
+            + "; CREATE PIPE @S.ORDERS AS COPY INTO @S.ORDERS FROM TABLE(DATA_SOURCE(TYPE => 'STREAMING')); GRANT OPERATE ON PIPE @S.ORDERS TO ROLE @R");
+    assertThat(check().failures()).isEmpty();
+    set("firn.service=high_performance");
+    assertFailsOnce("table ORDERS", "user-defined pipe");
   }
 
   @Test

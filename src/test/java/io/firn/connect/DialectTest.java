@@ -82,6 +82,20 @@ class DialectTest {
         .containsExactly("3", "4");
   }
 
+  @Test
+  void withItsRulesRemovedAConnectorLeavesATokenThatV3ReadsAgain() {
+    account.execute("CREATE TABLE ORDERS (RECORD_METADATA VARIANT, RECORD_CONTENT VARIANT)");
+    leaveToken("classic", "ORDERS", "orders_0", "2:r3");
+    config.put("buffer.flush.time", "1");
+
+    loadFiveRecords();
+
+    assertThat(account.count("ORDERS")).isEqualTo(2);
+    assertThat(account.query("SHOW CHANNELS LIKE 'ORDERS_0' IN SCHEMA " + schema()))
+        .extracting(channel -> channel.get("offset_token"))
+        .containsExactly("4");
+  }
+
   private void leaveToken(String service, String table, String channel, String token) {
     Map<String, String> settings = new HashMap<>(account.settings());
     settings.put("firn.service", service);
