@@ -9,6 +9,7 @@ import io.firn.testing.Account;
 import io.firn.testing.Cluster;
 import io.firn.testing.ConnectWorker;
 import io.firn.testing.OfficialTask;
+import io.firn.testing.SchemaRegistry;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Base64;

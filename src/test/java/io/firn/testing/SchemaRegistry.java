@@ -1,4 +1,4 @@
-package io.firn.schema;
+package io.firn.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
@@ -20,7 +20,7 @@ import org.apache.avro.generic.GenericRecord;
 import org.apache.avro.io.EncoderFactory;
 
 /** The two calls of a schema registry that Confluent's converter needs, behind basic auth. */
-final class SchemaRegistry implements AutoCloseable {
+public final class SchemaRegistry implements AutoCloseable {
   private static final String LOGIN = "connect:letmein";
   private static final ObjectMapper JSON = new ObjectMapper();
 
@@ -30,7 +30,7 @@ final class SchemaRegistry implements AutoCloseable {
 
   private final HttpServer server;
 
-  SchemaRegistry() throws IOException {
+  public SchemaRegistry() throws IOException {
     server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     server.createContext(
         "/schemas/ids/", call -> answer(call, Integer.parseInt(lastSegment(call))));
@@ -38,7 +38,7 @@ final class SchemaRegistry implements AutoCloseable {
     server.start();
   }
 
-  Map<String, String> converterSettings() {
+  public Map<String, String> converterSettings() {
     return Map.of(
         "value.converter",
         "io.confluent.connect.avro.AvroConverter",
@@ -51,7 +51,7 @@ final class SchemaRegistry implements AutoCloseable {
   }
 
   /** Registers the record's schema, and frames the record as Confluent's serializer does. */
-  byte[] serialize(GenericRecord record) throws IOException {
+  public byte[] serialize(GenericRecord record) throws IOException {
     if (!schemas.contains(record.getSchema())) {
       schemas.add(record.getSchema());
     }

@@ -1,0 +1,48 @@
+package io.firn.benchmark;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.firn.testing.Cluster;
+import java.io.IOException;
+import org.apache.kafka.clients.producer.ProducerRecord;
+
+/** A topic of a workload's records, whose ids count from 0. */
+final class Feed {
+  final Cluster cluster;
+  final Workload workload;
+  final String topic;
+  private final int partitions;
+  private long sent;
+  private long bytes;
+
+  Feed(Cluster cluster, Workload workload, int partitions) throws InterruptedException {
+    this.cluster = cluster;
+    this.workload = workload;
+    this.partitions = partitions;
+    topic = cluster.createTopic(Cluster.unique("events"), partitions);
+  }
+
+  /** Adds to the backlog, evenly across the partitions. */
+  void fill(int records) throws IOException {
+    for (long i = 0; i < records; i++) {
+      send((int) (i * partitions / records));
+    }
+    cluster.flush();
+  }
+
+  /** Sends the next record in the background. */
+  void send(int partition) throws IOException {
+    byte[] value = workload.record(sent);
+    cluster.send(new ProducerRecord<>(topic, partition, ("k" + sent).getBytes(UTF_8), value));
+    sent++;
+    bytes += value.length;
+  }
+
+  long sent() {
+    return sent;
+  }
+
+  long meanBytes() {
+    return bytes / sent;
+  }
+}

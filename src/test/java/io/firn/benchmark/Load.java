@@ -1,0 +1,119 @@
+package io.firn.benchmark;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.firn.testing.Account;
+import io.firn.testing.Await;
+import io.firn.testing.Cluster;
+import io.firn.testing.ConnectWorker;
+import java.util.ArrayList;
+import java.util.DoubleSummaryStatistics;
+import java.util.List;
+import java.util.Map;
+
+/** One sink's connector on a feed, loading a schema of its own. */
+final class Load implements AutoCloseable {
+  /**
+   * One measured draining of a backlog. The CPU figures are microseconds per record.
+   *
+   * @param perSecond the best mean rate from the start to any moment, which leaves out the last
+   *     rows' wait for a flush
+   */
+  record Run(double cpu, double collector, double compiler, double perSecond, int heap) {}
+
+  final Sink sink;
+  final Account account;
+  final List<Run> runs = new ArrayList<>();
+  private final MeteredWorker worker;
+  private final Feed feed;
+  private final ConnectWorker.Connector connector;
+
+  Load(Sink sink, MeteredWorker worker, Feed feed, Account account, Map<String, String> extra) {
+    this.sink = sink;
+    this.worker = worker;
+    this.feed = feed;
+    this.account = account;
+    if (sink == Sink.BARE_SDK) {
+      account.execute(feed.workload.createTable(feed.topic));
+    }
+    Map<String, String> config = account.settings();
+    config.put("name", Cluster.unique("load"));
+    config.put("topics", feed.topic);
+    config.putAll(feed.workload.settings());
+    config.putAll(sink.settings());
+    config.putAll(extra);
+    connector = worker.connect.run(config);
+  }
+
+  /** Waits until there is exactly one row for each record of the feed. */
+  void awaitRows() {
+    connector.await(sink.title + "'s rows", feed.sent(), this::rows);
+  }
+
+  void pause() {
+    connector.call("PUT", "/pause", null).ok();
+    connector.await(
+        "the pause",
+        "PAUSED",
+        () -> connector.call("GET", "/tasks/0/status", null).ok().path("state").asText());
+  }
+
+  /** Measures from resuming the connector until the last row can be queried, and pauses again. */
+  void drain() throws Exception {
+    long earlier = rows();
+    long records = feed.sent() - earlier;
+    worker.collectGarbage();
+    MeteredWorker.Cpu before = worker.cpu();
+    long start = System.nanoTime();
+    connector.call("PUT", "/resume", null).ok();
+    // Asking the worker for its status meanwhile would be charged to the sink.
+    DoubleSummaryStatistics rates = new DoubleSummaryStatistics();
+    Await.equal(
+        sink.title + "'s rows",
+        feed.sent(),
+        () -> {
+          long rows = rows();
+          rates.accept((rows - earlier) * 1e9 / (System.nanoTime() - start));
+          return rows;
+        });
+    double seconds = (System.nanoTime() - start) / 1e9;
+    MeteredWorker.Cpu cpu = worker.cpu().since(before);
+    double micros = 1e6 / records;
+    Run run =
+        new Run(
+            cpu.work() * micros,
+            cpu.collector() * micros,
+            cpu.compiler() * micros,
+            rates.getMax(),
+            worker.peakHeapMegabytes());
+    runs.add(run);
+    System.err.printf(
+        "%s: %d records in %.1f s, %.1f us each (GC %.1f; JIT %.1f more), %d MB%n",
+        sink.title, records, seconds, run.cpu, run.collector, run.compiler, run.heap);
+    pause();
+  }
+
+  /** Starts a flight recording, which {@link #endProfile} writes to the file. */
+  void profile(String file) throws Exception {
+    worker.jcmd("JFR.start", "name=load", "settings=profile", "filename=" + file);
+  }
+
+  void endProfile() throws Exception {
+    worker.jcmd("JFR.stop", "name=load");
+  }
+
+  private long rows() throws Exception {
+    return sink == Sink.DISCARD
+        ? feed.sent() - feed.cluster.lag(connector.name(), feed.topic)
+        : account.count(feed.topic);
+  }
+
+  /** Also checks that no row has come twice since the last count. */
+  @Override
+  public void close() throws Exception {
+    try (account) {
+      connector.close();
+      assertThat(rows()).as(sink.title + "'s rows").isEqualTo(feed.sent());
+    }
+  }
+}

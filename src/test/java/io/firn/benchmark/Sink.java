@@ -1,0 +1,90 @@
+package io.firn.benchmark;
+
+import io.firn.benchmark.plugin.BareSdkTask;
+import io.firn.benchmark.plugin.DiscardingTask;
+import io.firn.benchmark.plugin.Rival;
+import io.firn.testing.OfficialTask;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** What is measured. Each has a worker to itself. */
+enum Sink {
+  OFFICIAL("Official 2.5.0"),
+  OFFICIAL_ZSTD("Official 2.5.0, ZSTD"),
+  BARE_SDK("Bare classic SDK, ZSTD"),
+  CLASSIC("Firn, classic"),
+  HIGH_PERFORMANCE("Firn, high-performance"),
+  TEN_RULES("Firn, high-performance, ten rules"),
+  DISCARD("Discarding sink");
+
+  /** The first matches one record in 10,000, and the rest none. */
+  private static final List<String> RULES =
+      List.of(
+          "value.amount >= 999.9",
+          "value.amount < 0",
+          "value.quantity > 100",
+          "value.country == 'AQ'",
+          "value.event == 'refund'",
+          "value.member && value.amount > 5000",
+          "value.url.contains('/admin')",
+          "value.agent.startsWith('curl')",
+          "value.user_id in [-1, -2, -3]",
+          "key == 'root'");
+
+  final String title;
+
+  Sink(String title) {
+    this.title = title;
+  }
+
+  /** What differs from the defaults, apart from the login and the converters. */
+  Map<String, String> settings() {
+    Map<String, String> settings = new HashMap<>();
+    settings.put("connector.class", "io.firn.connect.FirnSinkConnector");
+    switch (this) {
+      case OFFICIAL, OFFICIAL_ZSTD -> {
+        settings.putAll(rival(OfficialTask.class));
+        settings.put("snowflake.ingestion.method", "snowpipe_streaming");
+        // Its buffers fill sooner under a backlog, so this only spares the last rows a 120 s wait.
+        settings.put("buffer.flush.time", "1");
+        if (this == OFFICIAL_ZSTD) {
+          settings.put(
+              "snowflake.streaming.client.provider.override.map",
+              "bdec_parquet_compression_algorithm:ZSTD");
+        }
+      }
+      case BARE_SDK -> settings.putAll(rival(BareSdkTask.class));
+      case DISCARD -> settings.putAll(rival(DiscardingTask.class));
+      case HIGH_PERFORMANCE -> settings.put("firn.service", "high_performance");
+      case TEN_RULES -> {
+        settings.put("firn.service", "high_performance");
+        settings.putAll(rules(RULES));
+      }
+      case CLASSIC -> {}
+    }
+    return settings;
+  }
+
+  /** Rules named r0, r1 and so on. */
+  static Map<String, String> rules(List<String> conditions) {
+    Map<String, String> settings = new HashMap<>();
+    settings.put("transforms", "alerts");
+    settings.put("transforms.alerts.type", "io.firn.alert.RaiseAlerts");
+    settings.put(
+        "transforms.alerts.rules",
+        IntStream.range(0, conditions.size())
+            .mapToObj(i -> "r" + i)
+            .collect(Collectors.joining(",")));
+    for (int i = 0; i < conditions.size(); i++) {
+      settings.put("transforms.alerts.rules.r" + i + ".when", conditions.get(i));
+    }
+    return settings;
+  }
+
+  private static Map<String, String> rival(Class<?> task) {
+    return Map.of("connector.class", Rival.class.getName(), Rival.TASK, task.getName());
+  }
+}
