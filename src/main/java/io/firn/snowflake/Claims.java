@@ -19,6 +19,8 @@ final class Claims {
   enum Holder {
     NOBODY,
     THIS_CONNECTOR,
+    /** This connector and another, for the same topic. */
+    SHARED,
     ANOTHER_CONNECTOR,
     ANOTHER_TOPIC
   }
@@ -82,8 +84,9 @@ final class Claims {
     if (!claims.stream().allMatch(claim -> claim.startsWith(name.topicClaims(key)))) {
       return Holder.ANOTHER_TOPIC;
     }
-    return claims.contains(name.claim(key, connector))
-        ? Holder.THIS_CONNECTOR
-        : Holder.ANOTHER_CONNECTOR;
+    if (!claims.contains(name.claim(key, connector))) {
+      return Holder.ANOTHER_CONNECTOR;
+    }
+    return claims.size() == 1 ? Holder.THIS_CONNECTOR : Holder.SHARED;
   }
 }

@@ -7,6 +7,7 @@ import io.firn.schema.TableShape;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -23,8 +24,8 @@ final class PartitionChannels implements Channels {
   private final Claims claims;
   private final Succession succession;
 
-  /** A channel that stands at its predecessor's token until it has one of its own. */
-  private record Heir(Channel channel, @Nullable String inherited) implements Channel {
+  /** A channel that stands at its predecessor's token until it commits one of its own. */
+  private record Heir(Channel channel, @Nullable String position) implements Channel {
     @Override
     public String name() {
       return channel.name();
@@ -36,9 +37,9 @@ final class PartitionChannels implements Channels {
     }
 
     Status orInherited(Status own) {
-      return own.token() != null
+      return !Objects.equals(own.token(), channel.opened().token())
           ? own
-          : new Status(inherited, own.skippedRows(), own.lastSkipReason(), own.failure());
+          : new Status(position, own.skippedRows(), own.lastSkipReason(), own.failure());
     }
 
     @Override
@@ -75,8 +76,11 @@ final class PartitionChannels implements Channels {
     Channel channel = service.open(key.table(), name.of(key), token);
     try {
       succession.refuseIfSuperseded(key);
-      boolean fresh = token == null && channel.opened().token() == null;
-      return new Heir(channel, fresh ? succession.inheritedToken(key) : null);
+      if (token != null) {
+        succession.overwriteTwin(key, token);
+        return new Heir(channel, token);
+      }
+      return new Heir(channel, succession.position(key, channel.opened().token()));
     } catch (RuntimeException e) {
       channel.close();
       throw e;

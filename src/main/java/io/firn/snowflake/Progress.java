@@ -39,9 +39,10 @@ public final class Progress {
   /** Takes what Snowflake reports. Reports must come in the order in which they were read. */
   public synchronized void observe(@Nullable String token, long skippedRows, String skipReason) {
     if (token != null && uncommitted.contains(token)) {
-      while (uncommitted.contains(token)) {
-        uncommitted.remove();
-      }
+      String passed;
+      do {
+        passed = uncommitted.remove();
+      } while (!passed.equals(token));
     } else if (!Objects.equals(token, status.token())) {
       fail(
           token == null

@@ -1,5 +1,6 @@
 package io.firn.snowflake;
 
+import com.google.common.primitives.Longs;
 import io.firn.delivery.Channel;
 import io.firn.delivery.ChannelKey;
 import io.firn.row.Failure;
@@ -7,6 +8,7 @@ import io.firn.snowflake.SnowflakeSettings.Service;
 import io.firn.snowflake.Takeover.Migration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -83,23 +85,78 @@ final class Succession {
     }
   }
 
-  /** Fences the channel's predecessors, latest first, until one has a token; returns that. */
-  @Nullable String inheritedToken(ChannelKey key) {
+  /**
+   * The token at which a channel stands: its own, or a predecessor's. The predecessor is fenced.
+   *
+   * @param own the token in the channel itself
+   */
+  @Nullable String position(ChannelKey key, @Nullable String own) {
+    return own == null ? inheritedToken(key) : furthest(key, name(key.topic()), own);
+  }
+
+  /** Call this on overwriting a token, or the twin's higher one would undo a move backwards. */
+  void overwriteTwin(ChannelKey key, String token) {
+    twin(key, name(key.topic())).ifPresent(twin -> fence(key, twin, token));
+  }
+
+  /**
+   * The prefix can be turned on and off again, or was in version 2.1.0, so either classic name may
+   * hold the later token. A channel that was reset takes none.
+   */
+  private String furthest(ChannelKey key, ChannelName holder, String token) {
+    if (offset(token) < 0) {
+      return token;
+    }
+    return twin(key, holder)
+        .map(twin -> fence(key, twin, null))
+        .filter(other -> offset(other) > offset(token))
+        .orElse(token);
+  }
+
+  /** Given the connector's classic name, the other one, if it exists and no one else writes it. */
+  private Optional<ChannelName> twin(ChannelKey key, ChannelName name) {
+    Earlier other = otherClassicName(key.topic(), Kinship.CERTAIN);
+    if (key.bookmark()
+        || !name.equals(classicName(key.topic()))
+        || find(key, other.name()).isEmpty()) {
+      return Optional.empty();
+    }
+    Claims.Holder holder = claims.holder(other.name(), key);
+    return holder != Claims.Holder.SHARED && succeeds(key, other, holder, null)
+        ? Optional.of(other.name())
+        : Optional.empty();
+  }
+
+  /** The offset with which a token starts, or -1. */
+  private static long offset(String token) {
+    return Objects.requireNonNullElse(Longs.tryParse(token.split(":", 2)[0]), -1L);
+  }
+
+  private Optional<ChannelCatalog.Entry> find(ChannelKey key, ChannelName name) {
+    return catalog.startingWith(key.table(), name.stem()).find(name.service(), name.of(key));
+  }
+
+  private @Nullable String fence(ChannelKey key, ChannelName name, @Nullable String newToken) {
+    Channel fenced = services.apply(name.service()).open(key.table(), name.of(key), newToken);
+    fenced.close();
+    return fenced.opened().token();
+  }
+
+  /** Fences the channel's predecessors, latest first, until one has a token. */
+  private @Nullable String inheritedToken(ChannelKey key) {
     boolean foundClassic = false;
     for (Earlier earlier : earlierNames(key)) {
       ChannelName name = earlier.name();
-      Optional<ChannelCatalog.Entry> listed =
-          catalog.startingWith(key.table(), name.stem()).find(name.service(), name.of(key));
-      if (listed.isEmpty() || !succeeds(key, earlier, listed.get().token())) {
+      Optional<ChannelCatalog.Entry> listed = find(key, name);
+      if (listed.isEmpty()
+          || !succeeds(key, earlier, claims.holder(name, key), listed.get().token())) {
         continue;
       }
       foundClassic |= name.service() == Service.CLASSIC;
-      Channel fenced = services.apply(name.service()).open(key.table(), name.of(key), null);
-      fenced.close();
-      String token = fenced.opened().token();
+      String token = fence(key, name, null);
       if (token != null) {
-        log.info("Taking over token {} from channel {} of {}", token, fenced.name(), key.table());
-        return token;
+        log.info("Taking over token {} from channel {} of {}", token, name.of(key), key.table());
+        return furthest(key, name, token);
       }
     }
     boolean strict = service != Service.CLASSIC && rules.migration() == Migration.STRICT;
@@ -144,10 +201,11 @@ final class Succession {
             ChannelName.prefixed(connector, topic), rules.fromPrefixed() ? atBest : Kinship.NONE);
   }
 
-  private boolean succeeds(ChannelKey key, Earlier earlier, @Nullable String token) {
+  private boolean succeeds(
+      ChannelKey key, Earlier earlier, Claims.Holder holder, @Nullable String token) {
     boolean allowed = earlier.name().service() == service || rules.migration() != Migration.SKIP;
-    return switch (claims.holder(earlier.name(), key)) {
-      case THIS_CONNECTOR -> true;
+    return switch (holder) {
+      case THIS_CONNECTOR, SHARED -> true;
       case ANOTHER_TOPIC -> false;
       case ANOTHER_CONNECTOR -> allowed && earlier.kinship() == Kinship.OWN;
       case NOBODY ->

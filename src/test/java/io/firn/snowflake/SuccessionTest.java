@@ -172,6 +172,44 @@ class SuccessionTest {
     assertThat(token(client(FAST, MIGRATION, "skip"), ORDERS)).isEqualTo("4");
   }
 
+  @Test
+  void theLaterOfTheTwoClassicTokensCounts() {
+    Client plain = client(CLASSIC);
+    Client prefixed = client(CLASSIC, PREFIX_CHANNELS, "true");
+    plain.store(plain.open(), 0, 9);
+    prefixed.store(prefixed.open(), 10, 99);
+    Channel back = plain.open();
+    assertThat(plain.status(back).token()).isEqualTo("99");
+    plain.store(back, 100, 104);
+    prefixed.store(prefixed.open(), 105, 109);
+    assertThat(token(client(FAST), ORDERS)).isEqualTo("109");
+  }
+
+  @Test
+  void theOtherClassicTokenDoesNotUndoAMoveBackwards() {
+    leftBySnowflakesConnector(CLASSIC, "orders_0", "9");
+    leftBySnowflakesConnector(CLASSIC, "sink_orders_0", "99");
+    Client client = client(CLASSIC);
+    assertThat(token(client, ORDERS)).isEqualTo("99");
+    client.snowflake.channels().open(ORDERS, "-1");
+    client.store(client.open(), 0, 4);
+    assertThat(token(client, ORDERS)).isEqualTo("4");
+  }
+
+  @Test
+  void aConnectorThatLeftASharedChannelNoLongerFollowsOrFencesIt() {
+    client(CLASSIC).open();
+    try (Client other = new Client(account, "other", CLASSIC)) {
+      other.store(other.open(), 0, 4);
+      Client prefixed = client(CLASSIC, PREFIX_CHANNELS, "true");
+      prefixed.store(prefixed.open(), 5, 9);
+      Channel theirs = other.open();
+      other.store(theirs, 5, 19);
+      assertThat(token(prefixed, ORDERS)).isEqualTo("9");
+      other.store(theirs, 20, 24);
+    }
+  }
+
   private Client client(String service, String... settings) {
     Client client = new Client(account, "sink", service, settings);
     clients.add(client);

@@ -1,6 +1,9 @@
 package io.firn.snowflake.classic;
 
+import static java.util.concurrent.TimeUnit.MINUTES;
+
 import com.google.common.collect.Lists;
+import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.firn.delivery.Channel;
 import io.firn.row.Failure;
 import io.firn.schema.Column;
@@ -10,6 +13,9 @@ import io.firn.snowflake.Sql;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.concurrent.Executor;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import net.snowflake.ingest.streaming.InsertValidationResponse;
@@ -18,9 +24,23 @@ import net.snowflake.ingest.streaming.SnowflakeStreamingIngestChannel;
 import net.snowflake.ingest.streaming.SnowflakeStreamingIngestClient;
 import net.snowflake.ingest.utils.ErrorCode;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** One opening of a classic channel. */
 final class ClassicChannel implements Channel {
+  private static final Logger log = LoggerFactory.getLogger(ClassicChannel.class);
+
+  /** One at a time, since each of the SDK's closes takes a thread and a request. */
+  private static final Executor EVICTIONS =
+      new ThreadPoolExecutor(
+          0,
+          1,
+          1,
+          MINUTES,
+          new LinkedBlockingQueue<>(),
+          new ThreadFactoryBuilder().setDaemon(true).setNameFormat("firn-evict").build());
+
   final SnowflakeStreamingIngestClient client;
   final SnowflakeStreamingIngestChannel sdk;
   final Progress progress;
@@ -131,12 +151,26 @@ final class ClassicChannel implements Channel {
   }
 
   /**
-   * The SDK's own close starts a thread for each channel, which polls for up to a minute. Without
-   * it, the SDK keeps an empty buffer until the name is opened again or the client closes.
+   * With rows outstanding, the SDK's own close would poll for a minute. Such a channel stays in the
+   * SDK's cache until its name is opened again, which is what nearly always follows.
    */
   @Override
   public void close() {
+    boolean settled = !progress.waiting() && !progress.failed();
     onClose.accept(this);
     progress.fail(Failure.tryLater("Channel " + name() + " has been closed."));
+    if (settled) {
+      EVICTIONS.execute(this::evict);
+    }
+  }
+
+  private void evict() {
+    try {
+      if (sdk.isValid() && !client.isClosed()) {
+        sdk.close().join();
+      }
+    } catch (RuntimeException e) {
+      log.debug("Channel {} did not close cleanly: {}", name(), e.toString());
+    }
   }
 }

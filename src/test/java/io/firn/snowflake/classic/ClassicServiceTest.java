@@ -149,6 +149,14 @@ class ClassicServiceTest {
     assertFails(FATAL, client::open).hasMessageContainingAll("default", "high_performance");
   }
 
+  @Test
+  void aClosedChannelDoesNotStayInTheClient() {
+    ClassicChannel channel = open(client, "A");
+    channel.close();
+    Await.until("the SDK's channel to close", channel.sdk::isClosed);
+    client.store(client.open(), 0, 4);
+  }
+
   private static ClassicChannel open(Client client, String name) {
     return (ClassicChannel) client.snowflake.streaming().open(TABLE, name, null);
   }
