@@ -119,6 +119,9 @@ public final class Delivery {
     } else {
       touched.forEach(partition -> steer(partition, now));
     }
+    if (!records.isEmpty()) {
+      workers.keepPace();
+    }
     boolean busy = waiting || outflow.busy() || (alerting != null && alerting.busy());
     context.timeout(busy ? BUSY_POLL_MILLIS : IDLE_POLL_MILLIS);
   }
@@ -146,7 +149,7 @@ public final class Delivery {
     sweepDueAt = now + BUSY_POLL_MILLIS;
     waiting = false;
     List<Lane> uncommitted = new ArrayList<>();
-    boolean hurry =
+    boolean crowded =
         metrics.task.get(Counters.Name.BUFFERED_BYTES) >= sink.settings().bufferBytes() / 2;
     long taskWaitingSince = Long.MAX_VALUE;
     for (Partition partition : partitions.values()) {
@@ -156,8 +159,6 @@ public final class Delivery {
         waitingSince = Math.min(waitingSince, Math.min(lane.oldestAt(), lane.trouble.since()));
         if (lane.hasUncommitted() && lane.writer() != null) {
           uncommitted.add(lane);
-          // Faults that come more often than the flush lag would otherwise let nothing commit.
-          hurry |= lane.trouble.any();
         }
       }
       partition.counters.waitingSince(waitingSince);
@@ -165,7 +166,7 @@ public final class Delivery {
     }
     metrics.task.waitingSince(taskWaitingSince);
     if (!uncommitted.isEmpty()) {
-      outflow.follow(uncommitted, hurry, now);
+      outflow.follow(uncommitted, crowded, now);
     }
   }
 

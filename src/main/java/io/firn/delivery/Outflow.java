@@ -32,6 +32,7 @@ final class Outflow {
   private boolean flushing;
   private long polledAt;
   private long flushDueAt = Long.MIN_VALUE;
+  private long bytesSinceFlush;
 
   Outflow(Sink sink, Workers workers, Jobs jobs, Recovery recovery) {
     this.sink = sink;
@@ -52,6 +53,7 @@ final class Outflow {
   }
 
   private void append(Lane lane, Writer writer, Batch batch) {
+    bytesSinceFlush += batch.bytes();
     workers.append(
         () -> {
           try {
@@ -89,12 +91,20 @@ final class Outflow {
    * Asks for the status of the lanes, if that is due.
    *
    * @param lanes those that are open and have uncommitted rows
-   * @param hurry whether to flush rather than wait for the flush lag
+   * @param crowded whether half of the buffer is in use
    */
-  void follow(List<Lane> lanes, boolean hurry, long now) {
-    if (hurry && !flushing && now >= flushDueAt) {
-      flush();
+  void follow(List<Lane> lanes, boolean crowded, long now) {
+    // Faults that come more often than the flush lag would otherwise let nothing commit.
+    boolean troubled = lanes.stream().anyMatch(lane -> lane.trouble.any());
+    if (!flushing && now >= flushDueAt) {
+      if (troubled) {
+        flush(FLUSH_LIMIT);
+      } else if (crowded && bytesSinceFlush >= sink.settings().bufferBytes() / 3) {
+        // No waiting, so that the next third can leave while this one commits.
+        flush(Duration.ZERO);
+      }
     }
+    boolean hurry = crowded || troubled;
     if (polling || now - polledAt < (hurry ? HURRIED_INTERVAL_MILLIS : STATUS_INTERVAL_MILLIS)) {
       return;
     }
@@ -142,12 +152,13 @@ final class Outflow {
     lane.commit(token);
   }
 
-  private void flush() {
+  private void flush(Duration limit) {
     flushing = true;
+    bytesSinceFlush = 0;
     jobs.run(
         job -> workers.append(() -> workers.poll(job)),
         () -> {
-          sink.channels().flush(FLUSH_LIMIT);
+          sink.channels().flush(limit);
           return workers.now();
         },
         flushedAt -> {

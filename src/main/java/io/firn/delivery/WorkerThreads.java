@@ -11,9 +11,13 @@ import java.util.concurrent.ThreadPoolExecutor;
 
 /** {@link Workers} on daemon threads that end when idle. */
 final class WorkerThreads implements Workers {
+  /** Short, since alerts wait too. A channel that is slower still fills the buffer, and pauses. */
+  private static final Duration PACE_LIMIT = Duration.ofMillis(50);
+
   private final ThreadPoolExecutor opens;
   private final ThreadPoolExecutor appends;
   private final ThreadPoolExecutor polls;
+  private CountDownLatch caughtUp = new CountDownLatch(0);
 
   WorkerThreads(String task) {
     opens = pool("firn-open-" + task, 16);
@@ -48,6 +52,14 @@ final class WorkerThreads implements Workers {
   @Override
   public void append(Runnable job) {
     appends.execute(job);
+  }
+
+  @Override
+  public void keepPace() {
+    CountDownLatch earlier = caughtUp;
+    caughtUp = new CountDownLatch(1);
+    appends.execute(caughtUp::countDown);
+    await(earlier, PACE_LIMIT);
   }
 
   @Override

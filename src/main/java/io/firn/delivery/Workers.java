@@ -11,6 +11,12 @@ interface Workers extends AutoCloseable {
   /** Runs jobs one at a time, in the order given. */
   void append(Runnable job);
 
+  /**
+   * Waits a moment for the appends that were queued before the last call. Rows that wait in a long
+   * queue leave the CPU's cache, and the collector copies them.
+   */
+  void keepPace();
+
   /** Runs status calls and flushes, which must not queue behind hundreds of opens. */
   void poll(Runnable job);
 

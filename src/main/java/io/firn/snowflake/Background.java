@@ -36,7 +36,7 @@ public final class Background {
   /** Polls the channels' status until none of them is waiting, or the limit has passed. */
   public static <C extends Channel> void awaitCommit(
       StreamingService service, List<C> channels, Predicate<C> waiting, Duration limit) {
-    if (channels.isEmpty()) {
+    if (channels.isEmpty() || limit.isZero()) {
       return;
     }
     try {

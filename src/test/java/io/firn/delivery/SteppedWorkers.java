@@ -47,6 +47,10 @@ final class SteppedWorkers implements Workers {
     inOrder.add(job);
   }
 
+  /** As if the wait had timed out, which it always may. */
+  @Override
+  public void keepPace() {}
+
   @Override
   public void poll(Runnable job) {
     anyOrder.add(job);
