@@ -1,0 +1,99 @@
+package io.firn.faults;
+
+import static io.firn.faults.Trial.ASSIGNOR;
+import static io.firn.faults.Trial.BOTH;
+import static io.firn.faults.Trial.COOPERATIVE;
+import static io.firn.faults.Trial.EAGER;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.firn.emulator.streaming.Fault;
+import io.firn.testing.Cluster;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+
+/** Each record is one row and each alert one alert row, on both services, as columns are added. */
+class FaultsIT {
+  private static final int PER_SECOND = 200;
+  private static final int NEW_COLUMN_EVERY = 1200;
+
+  private static Havoc havoc;
+
+  @BeforeAll
+  static void startProcesses() throws Exception {
+    havoc = new Havoc();
+  }
+
+  @AfterEach
+  void heal() throws Exception {
+    havoc.inject(Fault.HEAL);
+  }
+
+  @AfterAll
+  static void endProcesses() {
+    havoc.close();
+  }
+
+  @Test
+  void survivesAKilledWorkerAndEagerRebalances() throws Exception {
+    survives(EAGER, List.of(havoc::restartTask, havoc::killWorker));
+  }
+
+  @Test
+  void survivesAZombieWorkerAndCooperativeRebalances() throws Exception {
+    survives(COOPERATIVE, List.of(havoc::restartTask, havoc::freezeWorker));
+  }
+
+  @Test
+  void survivesEachOfSnowflakesFaultsAndItsCrash() throws Exception {
+    try (Trial trial = start(COOPERATIVE, BOTH)) {
+      // One after another with no rest, so that faults also strike recoveries.
+      for (Havoc.Blow blow : havoc.snowflakeFaults().values()) {
+        blow.strike(trial);
+      }
+      trial.awaitCaughtUp();
+      havoc.killEmulator(trial);
+      trial.awaitCaughtUp();
+      trial.verify();
+    }
+  }
+
+  @Test
+  void switchesServiceUnderLoadWithAlertsPending() throws Exception {
+    try (Trial trial = start(EAGER, List.of("classic"))) {
+      havoc.inject(Fault.of(Fault.Kind.SUSPEND_WAREHOUSE));
+      Havoc.awaitFlow(trial, "TABLE");
+      long sentBeforeSwitch = trial.sent();
+      trial.configure(Map.of("firn.service", "high_performance"));
+      Havoc.awaitFlow(trial, "PIPE");
+      Cluster.shared().flush();
+      long sentAfterSwitch = trial.sent() - sentBeforeSwitch;
+      Trial.Sink sink = trial.sinks.get(0);
+      assertThat(Cluster.shared().lag(sink.name(), trial.events.topic()))
+          .as("lag, which alerts that are pending since before the switch keep up")
+          .isGreaterThan(sentAfterSwitch);
+      havoc.inject(Fault.HEAL);
+      trial.verify();
+    }
+  }
+
+  private static void survives(String assignor, List<Havoc.Blow> blows) throws Exception {
+    try (Trial trial = start(assignor, BOTH)) {
+      for (Havoc.Blow blow : blows) {
+        blow.strike(trial);
+      }
+      trial.awaitCaughtUp();
+      trial.verify();
+    }
+  }
+
+  private static Trial start(String assignor, List<String> services) throws Exception {
+    Trial trial = havoc.trial(NEW_COLUMN_EVERY, services);
+    trial.configure(Map.of(ASSIGNOR, assignor, "firn.stall.timeout.ms", "4000")).load(PER_SECOND);
+    trial.awaitCaughtUp();
+    return trial;
+  }
+}
