@@ -1,6 +1,8 @@
 package io.firn.snowflake;
 
 import io.firn.row.Failure;
+import java.lang.reflect.Proxy;
+import java.security.interfaces.RSAPrivateCrtKey;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -8,7 +10,9 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Properties;
 import java.util.TreeMap;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import net.snowflake.client.jdbc.SnowflakeDriver;
 import org.jspecify.annotations.Nullable;
 
@@ -33,14 +37,38 @@ final class Login {
     }
     Properties properties = new Properties();
     properties.putAll(properties(queryTag, warehouse, statementLimit));
-    // The driver's own limit does not end a login that is accepted and never answered.
-    Duration deadline = settings.loginLimit().multipliedBy(3);
+    AtomicBoolean abandoned = new AtomicBoolean();
+    if (settings.credential() instanceof LoginKey key) {
+      properties.put("privateKey", usableUntil(abandoned, key.privateKey()));
+    }
+    Duration deadline = settings.loginLimit().multipliedBy(2);
+    Connection connection = null;
     try {
-      return Background.within(deadline, () -> connect(properties));
+      connection = Background.within(deadline, () -> connect(properties));
+      return connection;
     } catch (TimeoutException e) {
       throw Failure.tryLater(
-          "No answer to the login at %s in %d s.".formatted(settings.url(), deadline.toSeconds()));
+          "No answer to the login at %s in %d s. Check %s, and the network or jvm.proxy.* settings."
+              .formatted(settings.url(), deadline.toSeconds(), SnowflakeSettings.URL));
+    } finally {
+      abandoned.set(connection == null);
     }
+  }
+
+  /**
+   * While a key-pair login gets no answer, the driver ignores its time limit and interrupts, and
+   * signs a new token every 10 s for ever. Only a key that stops working ends that thread.
+   */
+  private static Object usableUntil(AtomicBoolean abandoned, RSAPrivateCrtKey key) {
+    return Proxy.newProxyInstance(
+        Login.class.getClassLoader(),
+        new Class<?>[] {RSAPrivateCrtKey.class},
+        (proxy, method, arguments) -> {
+          if (abandoned.get() && method.getName().equals("getModulus")) {
+            throw new CancellationException("The login was abandoned.");
+          }
+          return method.invoke(key, arguments);
+        });
   }
 
   private Connection connect(Properties properties) {
@@ -87,9 +115,7 @@ final class Login {
     if (warehouse != null && !warehouse.isEmpty()) {
       properties.put("warehouse", warehouse);
     }
-    if (settings.credential() instanceof LoginKey key) {
-      properties.put("privateKey", key.privateKey());
-    } else if (settings.credential() instanceof OAuth oauth) {
+    if (settings.credential() instanceof OAuth oauth) {
       properties.put("authenticator", "oauth");
       properties.put("token", oauth.accessToken(http));
     }

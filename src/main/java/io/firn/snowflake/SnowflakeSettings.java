@@ -269,7 +269,7 @@ public final class SnowflakeSettings {
   }
 
   Duration loginLimit() {
-    return Duration.ofSeconds(Long.parseLong(jdbcProperties.getOrDefault(LOGIN_TIMEOUT, "20")));
+    return Duration.ofSeconds(Long.parseLong(jdbcProperties.getOrDefault(LOGIN_TIMEOUT, "15")));
   }
 
   /** How long a task's statement may run. */

@@ -18,6 +18,7 @@ import io.firn.testing.Account;
 import io.firn.testing.Await;
 import java.util.List;
 import java.util.Locale;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -83,6 +84,21 @@ class LoginTest {
         new Client(account, "sink", "classic", SnowflakeSettings.JDBC_MAP, "loginTimeout:1")) {
       emulator.inject(Fault.of(Fault.Kind.HANG).on(Fault.Call.LOGIN));
       assertFails(TRY_LATER, client::shape).hasMessageContaining("No answer to the login");
+    }
+  }
+
+  @Test
+  void aLoginThatIsGivenUpLeavesNoThreadRetrying() throws Exception {
+    try (Client client =
+        new Client(account, "sink", "classic", SnowflakeSettings.JDBC_MAP, "loginTimeout:1")) {
+      emulator.inject(Fault.of(Fault.Kind.LOSE_REQUEST).on(Fault.Call.LOGIN));
+      Set<Thread> before = Thread.getAllStackTraces().keySet();
+      assertFails(TRY_LATER, client::shape);
+      Await.until(
+          "the login's thread to end",
+          () ->
+              Thread.getAllStackTraces().keySet().stream()
+                  .noneMatch(t -> t.getName().equals("firn-snowflake") && !before.contains(t)));
     }
   }
 
