@@ -433,6 +433,22 @@
                   <streamLogsOnFailures>true</streamLogsOnFailures>
                 </configuration>
               </execution>
+              <!-- Debezium, as a plugin folder for the sandbox. -->
+              <execution>
+                <id>debezium</id>
+                <phase>pre-integration-test</phase>
+                <goals>
+                  <goal>run</goal>
+                </goals>
+                <configuration>
+                  <pom>${project.basedir}/src/test/debezium/pom.xml</pom>
+                  <cloneProjectsTo>${project.build.directory}/debezium</cloneProjectsTo>
+                  <goals>
+                    <goal>validate</goal>
+                  </goals>
+                  <streamLogsOnFailures>true</streamLogsOnFailures>
+                </configuration>
+              </execution>
             </executions>
           </plugin>
           <plugin>

@@ -16,6 +16,8 @@ CREATE ROLE IF NOT EXISTS FIRN;
 GRANT USAGE ON DATABASE KAFKA TO ROLE FIRN;
 -- The role owns the tables that it creates, which lets it write to them and add columns.
 GRANT USAGE, CREATE TABLE ON SCHEMA KAFKA.RAW TO ROLE FIRN;
+-- Only change capture makes views.
+GRANT CREATE VIEW ON SCHEMA KAFKA.RAW TO ROLE FIRN;
 GRANT USAGE ON WAREHOUSE FIRN_ALERTS TO ROLE FIRN;
 -- So that administrators can read those tables. It gives FIRN nothing.
 GRANT ROLE FIRN TO ROLE SYSADMIN;

@@ -4,14 +4,11 @@ import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
 import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
 import static org.apache.kafka.common.config.ConfigDef.Range.atLeast;
 
-import io.firn.row.Names;
 import io.firn.row.TableName;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
@@ -29,9 +26,6 @@ public final class AlertSettings {
   static final String MAX_RECORDS = "firn.alerts.window.max.records";
   static final String MAX_GROUPS = "firn.alerts.window.max.groups";
   static final String MAX_SPAN = "firn.alerts.window.max.offsets";
-
-  private static final String NAME = "(\"[^\"]{1,255}\"|[A-Za-z_][\\w$]{0,254})";
-  private static final Pattern TABLE_NAME = Pattern.compile("(?:" + NAME + "\\.)?" + NAME);
 
   private final AbstractConfig config;
   private final List<Rule> rules = new ArrayList<>();
@@ -86,7 +80,7 @@ public final class AlertSettings {
   public AlertSettings(AbstractConfig config) {
     this.config = config;
     Section settings = new Section(config.originalsStrings(), problems);
-    settings.parse(TABLE, AlertSettings::tableName);
+    settings.parse(TABLE, TableName::parse);
     for (String name : settings.names(DESTINATIONS)) {
       Destination destination = Destination.parse(name, settings.within(DESTINATIONS).within(name));
       if (destination != null) {
@@ -180,23 +174,12 @@ public final class AlertSettings {
     }
   }
 
-  private static TableName tableName(String text) {
-    Matcher parts = TABLE_NAME.matcher(text);
-    if (!parts.matches()) {
-      throw new IllegalArgumentException(
-          "Write TABLE or SCHEMA.TABLE, with double quotes around a name that needs them. The database is the connector's own.");
-    }
-    String schema = parts.group(1);
-    return new TableName(
-        schema == null ? null : Names.normalize(schema), Names.normalize(parts.group(2)));
-  }
-
   public boolean hasRules() {
     return !rules.isEmpty();
   }
 
   public TableName table() {
-    return tableName(config.getString(TABLE));
+    return TableName.parse(config.getString(TABLE));
   }
 
   /** As the user spelled it, or null for the user's default. */

@@ -36,6 +36,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       ProduceCommand.class,
       SqlCommand.class,
       CompareCommand.class,
+      CopyCommand.class,
       CostCommand.class,
       CheckCommand.class,
       RulesCommand.class,
@@ -72,7 +73,9 @@ public final class Firn {
 
   private static int misuse(ParameterException error) {
     CommandLine command = error.getCommandLine();
-    command.getErr().println("firn: " + error.getMessage());
+    // A JDBC URL may hold a password.
+    String message = String.valueOf(error.getMessage()).replaceAll("(?s)jdbc:.*", "jdbc:...");
+    command.getErr().println("firn: " + message);
     if (!UnmatchedArgumentException.printSuggestions(error, command.getErr())) {
       command.usage(command.getErr());
     }

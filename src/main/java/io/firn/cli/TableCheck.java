@@ -36,6 +36,12 @@ final class TableCheck {
 
   void forRows(TableName table, List<String> topics) {
     String subject = "table " + table + " for " + String.join(", ", topics);
+    if (config.rows().capturesChanges() && !grants.onSchemaOf("CREATE VIEW", table)) {
+      lacking(
+          subject,
+          "The role may not create its view of current rows. Run: "
+              + settings.grant("CREATE VIEW ON SCHEMA " + settings.qualifiedSchema(table)));
+    }
     boolean creates = !config.getString(TABLE_TYPE).equalsIgnoreCase("none");
     check(
         subject,

@@ -18,12 +18,16 @@ final class WarehouseOption {
           "The warehouse to run on. By default the config's for alerts, or else the user's.")
   private @Nullable String name;
 
-  void use(Connection connection, Map<String, String> settings) throws SQLException {
-    String chosen = name != null ? name : settings.getOrDefault(AlertSettings.WAREHOUSE, "");
+  /** Empty for the user's default. */
+  String chosen(Map<String, String> settings) {
+    return (name != null ? name : settings.getOrDefault(AlertSettings.WAREHOUSE, "")).strip();
+  }
 
+  void use(Connection connection, Map<String, String> settings) throws SQLException {
+    String chosen = chosen(settings);
     if (!chosen.isBlank()) {
       try (Statement statement = connection.createStatement()) {
-        statement.execute("USE WAREHOUSE " + Sql.quote(Sql.resolve(chosen.strip())));
+        statement.execute("USE WAREHOUSE " + Sql.quote(Sql.resolve(chosen)));
       } catch (SQLException e) {
 
         throw new SQLException(

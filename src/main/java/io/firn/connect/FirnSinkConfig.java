@@ -45,7 +45,7 @@ public final class FirnSinkConfig extends AbstractConfig {
   }
 
   /** The settings with their dialect's defaults filled in, whether or not they are valid. */
-  static Map<String, String> complete(Map<String, String> settings) {
+  public static Map<String, String> complete(Map<String, String> settings) {
     Map<String, String> given = given(settings);
     return Dialect.of(given).complete(given);
   }

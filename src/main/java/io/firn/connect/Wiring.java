@@ -2,6 +2,7 @@ package io.firn.connect;
 
 import io.firn.alert.Alerting;
 import io.firn.delivery.Sink;
+import io.firn.schema.ChangeLayout;
 import io.firn.schema.Layout;
 import io.firn.snowflake.JdbcAlertStore;
 import io.firn.snowflake.Snowflake;
@@ -13,13 +14,15 @@ final class Wiring implements AutoCloseable {
 
   Wiring(FirnSinkConfig config) {
     snowflake = new Snowflake(config.snowflake(), config.name());
+    Layout layout = Layout.of(config.rows());
+    boolean changes = config.rows().capturesChanges();
     sink =
         new Sink(
             config.delivery(),
             config.snowflake().flushLag(),
             new TransformRouting(config.originalsStrings()),
-            Layout.of(config.rows()),
-            snowflake.tables(),
+            changes ? new ChangeLayout(layout, config.delivery()::generation) : layout,
+            changes ? snowflake.tablesWithViews() : snowflake.tables(),
             snowflake.channels(),
             config.alerts().hasRules()
                 ? Alerting.start(

@@ -144,7 +144,7 @@ public final class DeliverySettings {
     return generations;
   }
 
-  int generation(String topic) {
+  public int generation(String topic) {
     return generations.getOrDefault(topic, 0);
   }
 

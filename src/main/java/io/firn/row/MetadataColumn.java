@@ -20,7 +20,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * One entry of {@code firn.metadata.columns}.
  *
- * @param source key, timestamp, topic, partition or offset
+ * @param source key, timestamp, topic, partition or offset; or a {@link ChangeEvent}'s operation or
+ *     change
  * @param keyField the one field of the key that is wanted, if any
  * @param column as Snowflake stores it
  */
@@ -29,10 +30,14 @@ public record MetadataColumn(String source, @Nullable String keyField, String co
       Pattern.compile(
           "(?iU)\\s*(?:(key|timestamp|topic|partition|offset)|key\\.([^:]+?))\\s*:\\s*(\".+\"|[\\w$]+)\\s*");
 
-  /** Throws IllegalArgumentException saying what is wrong with an entry. */
-  static List<MetadataColumn> parse(List<String> entries) {
-    List<MetadataColumn> columns = new ArrayList<>();
+  /**
+   * Firn's own, then the entries. Throws IllegalArgumentException saying what is wrong with an
+   * entry.
+   */
+  static List<MetadataColumn> parse(List<MetadataColumn> own, List<String> entries) {
+    List<MetadataColumn> columns = new ArrayList<>(own);
     Set<String> taken = new HashSet<>(Set.of(Names.METADATA, Names.CONTENT, Names.RESCUED));
+    own.forEach(column -> taken.add(column.column()));
     for (String entry : entries) {
       if (entry.isBlank()) {
         continue;
@@ -66,6 +71,9 @@ public record MetadataColumn(String source, @Nullable String keyField, String co
       case "topic" -> new SchemaAndValue(Schema.STRING_SCHEMA, record.topic());
       case "partition" -> new SchemaAndValue(Schema.INT32_SCHEMA, record.kafkaPartition());
       case "offset" -> new SchemaAndValue(Schema.INT64_SCHEMA, record.kafkaOffset());
+      case "operation" ->
+          new SchemaAndValue(Schema.STRING_SCHEMA, ((ChangeEvent) record).operation);
+      case "change" -> new SchemaAndValue(null, ((ChangeEvent) record).change);
       default -> key(record.keySchema(), record.key());
     };
   }
@@ -73,17 +81,23 @@ public record MetadataColumn(String source, @Nullable String keyField, String co
   private SchemaAndValue key(@Nullable Schema schema, @Nullable Object key) {
     if (keyField == null || key == null) {
       return keyField == null ? new SchemaAndValue(schema, key) : SchemaAndValue.NULL;
-    } else if (key instanceof Map<?, ?> map) {
-      return new SchemaAndValue(JsonRenderer.elementsOf(schema), map.get(keyField));
-    } else if (key instanceof Struct struct) {
-      Field field = struct.schema().field(keyField);
-      return field == null
-          ? SchemaAndValue.NULL
-          : new SchemaAndValue(field.schema(), JsonRenderer.valueOf(struct, field));
+    } else if (key instanceof Map || key instanceof Struct) {
+      return field(new SchemaAndValue(schema, key), keyField);
     }
     throw new Unstorable(
         "The key has no fields, but firn.metadata.columns asks for key."
             + keyField
             + ". Set key.converter to one that parses the key.");
+  }
+
+  /** A field of a map or struct. Any other value has none. */
+  static SchemaAndValue field(SchemaAndValue object, String name) {
+    if (object.value() instanceof Map<?, ?> map) {
+      return new SchemaAndValue(JsonRenderer.elementsOf(object.schema()), map.get(name));
+    } else if (object.value() instanceof Struct struct && struct.schema().field(name) != null) {
+      Field field = struct.schema().field(name);
+      return new SchemaAndValue(field.schema(), JsonRenderer.valueOf(struct, field));
+    }
+    return SchemaAndValue.NULL;
   }
 }

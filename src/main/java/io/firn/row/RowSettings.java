@@ -29,6 +29,7 @@ public final class RowSettings {
       "snowflake.compatibility.enable.column.identifier.normalization";
   public static final String ON_MISMATCH = "firn.on.mismatch";
   public static final String MAX_COLUMNS = "firn.max.columns";
+  private static final String CDC = "firn.cdc";
   private static final String FLATTEN_DEPTH = "firn.flatten.depth";
   private static final String METADATA_COLUMNS = "firn.metadata.columns";
   private static final String ON_NULL = "behavior.on.null.values";
@@ -42,6 +43,7 @@ public final class RowSettings {
   private final boolean v4;
   private final boolean serverSide;
   private final boolean schematized;
+  private final boolean capturesChanges;
   private final boolean sanitizesTables;
   private final boolean normalizesColumns;
   private final boolean rescues;
@@ -61,14 +63,15 @@ public final class RowSettings {
     topicMap = topicMap(config);
     v4 = isV4(config);
     serverSide = v4 && !"client_side".equalsIgnoreCase(original(config, "snowflake.validation"));
-    schematized = config.getBoolean(SCHEMATIZATION);
+    capturesChanges = capturesChanges(config);
+    schematized = capturesChanges || config.getBoolean(SCHEMATIZATION);
     sanitizesTables = config.getBoolean(SANITIZE_TABLES);
     normalizesColumns = config.getBoolean(NORMALIZE_COLUMNS);
     rescues = config.getString(ON_MISMATCH).equalsIgnoreCase("rescue");
     skipsTombstones = config.getString(ON_NULL).equalsIgnoreCase("ignore");
     flattenDepth = config.getInt(FLATTEN_DEPTH);
     maxColumns = config.getInt(MAX_COLUMNS);
-    metadataColumns = MetadataColumn.parse(config.getList(METADATA_COLUMNS));
+    metadataColumns = metadataColumns(config);
     metadata =
         config.getBoolean(METADATA)
             ? new RecordMetadata(
@@ -98,6 +101,13 @@ public final class RowSettings {
             false,
             HIGH,
             "True gives each top-level field a column. False puts the whole value in RECORD_CONTENT. A v4 config defaults to true.")
+        .define(
+            CDC,
+            STRING,
+            "none",
+            CaseInsensitiveValidString.in("none", "debezium"),
+            MEDIUM,
+            "`debezium` stores each change event as the row's own columns and its operation, and keeps the view `<TABLE>_CURRENT`. It implies schematization.")
         .define(
             ON_MISMATCH,
             STRING,
@@ -175,11 +185,15 @@ public final class RowSettings {
       problems.put(TOPIC_MAP, String.valueOf(e.getMessage()));
     }
     try {
-      MetadataColumn.parse(config.getList(METADATA_COLUMNS));
+      metadataColumns(config);
     } catch (IllegalArgumentException e) {
       problems.put(METADATA_COLUMNS, String.valueOf(e.getMessage()));
     }
-    if (config.getInt(FLATTEN_DEPTH) > 0 && !config.getBoolean(SCHEMATIZATION)) {
+    if (capturesChanges(config)) {
+      if (original(config, SCHEMATIZATION).equalsIgnoreCase("false")) {
+        problems.put(SCHEMATIZATION, CDC + " gives each field a column. Remove this setting.");
+      }
+    } else if (config.getInt(FLATTEN_DEPTH) > 0 && !config.getBoolean(SCHEMATIZATION)) {
       problems.put(FLATTEN_DEPTH, "Fields become columns only with " + SCHEMATIZATION + "=true.");
     }
     return problems;
@@ -227,6 +241,11 @@ public final class RowSettings {
     return schematized;
   }
 
+  /** Whether records are change events, which reach the fitter as {@link ChangeEvent}s. */
+  public boolean capturesChanges() {
+    return capturesChanges;
+  }
+
   public boolean rescues() {
     return rescues;
   }
@@ -250,6 +269,16 @@ public final class RowSettings {
   /** Null if RECORD_METADATA is left unwritten. */
   public @Nullable RecordMetadata metadata() {
     return metadata;
+  }
+
+  private static boolean capturesChanges(AbstractConfig config) {
+    return config.getString(CDC).equalsIgnoreCase("debezium");
+  }
+
+  private static List<MetadataColumn> metadataColumns(AbstractConfig config) {
+    return MetadataColumn.parse(
+        capturesChanges(config) ? ChangeEvent.COLUMNS : List.of(),
+        config.getList(METADATA_COLUMNS));
   }
 
   private static TopicMap topicMap(AbstractConfig config) {

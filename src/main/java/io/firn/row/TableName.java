@@ -1,5 +1,7 @@
 package io.firn.row;
 
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -9,6 +11,21 @@ import org.jspecify.annotations.Nullable;
  * @param schema null for the connector's own schema
  */
 public record TableName(@Nullable String schema, String name) {
+  private static final String NAME = "(\"[^\"]{1,255}\"|[A-Za-z_][\\w$]{0,254})";
+  private static final Pattern TABLE_NAME = Pattern.compile("(?:" + NAME + "\\.)?" + NAME);
+
+  /** Reads a name as SQL does. Throws IllegalArgumentException saying how to write one. */
+  public static TableName parse(String text) {
+    Matcher parts = TABLE_NAME.matcher(text);
+    if (!parts.matches()) {
+      throw new IllegalArgumentException(
+          "Write TABLE or SCHEMA.TABLE, with double quotes around a name that needs them. The database is the connector's own.");
+    }
+    String schema = parts.group(1);
+    return new TableName(
+        schema == null ? null : Names.normalize(schema), Names.normalize(parts.group(2)));
+  }
+
   /** The name for a statement that a person is to run. */
   public String sql() {
     return (schema == null ? "" : quote(schema) + ".") + quote(name);

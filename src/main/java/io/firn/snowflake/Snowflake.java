@@ -19,6 +19,7 @@ public final class Snowflake implements AutoCloseable {
   private final Login login;
   private final List<SqlSession> sessions = new CopyOnWriteArrayList<>();
   private final Tables tables;
+  private final Tables tablesWithViews;
   private final StreamingService classic;
   private final StreamingService highPerformance;
   private final Channels channels;
@@ -30,6 +31,7 @@ public final class Snowflake implements AutoCloseable {
     login = new Login(settings, http);
     SqlSession session = session("catalog", null);
     tables = new SqlTables(settings, session);
+    tablesWithViews = new CurrentViews(settings, session, tables);
     Denials denials =
         new Denials(
             settings, tables, () -> Background.close("JDBC session", connect("login", null)));
@@ -50,6 +52,11 @@ public final class Snowflake implements AutoCloseable {
 
   public Tables tables() {
     return tables;
+  }
+
+  /** As {@link #tables}, for change events: it also keeps each table's view of current rows. */
+  public Tables tablesWithViews() {
+    return tablesWithViews;
   }
 
   /** The channels of Kafka partitions, on the chosen service. */

@@ -1,0 +1,162 @@
+package io.firn.testing;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.firn.sandbox.Ports;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.extension.ConditionEvaluationResult;
+import org.junit.jupiter.api.extension.ExecutionCondition;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/** A database of a test's own, on a real MariaDB that tests share until the JVM ends. */
+public final class MariaDb implements AutoCloseable {
+  public static final String USER = "reader";
+  public static final String PASSWORD = "hunter2";
+
+  private static int port;
+
+  private final String name;
+  private final Connection root;
+
+  /** Skips a test class, aloud, where MariaDB is not installed. */
+  public static final class Installed implements ExecutionCondition {
+    @Override
+    public ConditionEvaluationResult evaluateExecutionCondition(ExtensionContext context) {
+      if ("required".equals(System.getProperty("firn.mariadb"))
+          || (program("mariadbd").isPresent() && program("mariadb-install-db").isPresent())) {
+        return ConditionEvaluationResult.enabled("MariaDB is there");
+      }
+      String reason =
+          "Skipping %s, as MariaDB is not installed. On Debian, .ci/run installs it."
+              .formatted(context.getDisplayName());
+      System.err.println(reason);
+      return ConditionEvaluationResult.disabled(reason);
+    }
+  }
+
+  public MariaDb(String name) throws Exception {
+    this.name = name;
+    root = connectAsRoot(port());
+    execute("CREATE DATABASE " + name + " CHARACTER SET utf8mb4", "USE " + name);
+  }
+
+  public static synchronized int port() throws Exception {
+    if (port == 0) {
+      port = start();
+    }
+    return port;
+  }
+
+  /** Its zone is not UTC, nor likely the JVM's, so that a shifted time shows. */
+  private static int start() throws Exception {
+    Path folder = Scratch.folder();
+    Path log = Cluster.folder("mariadb").resolve("mariadb.log");
+    String common = "--no-defaults --innodb-log-file-size=32M --innodb-flush-log-at-trx-commit=0";
+    String data = "--datadir=" + folder.resolve("data");
+    String setup = " --auth-root-authentication-method=normal --skip-test-db --skip-name-resolve";
+    Process install = run(log, "mariadb-install-db", common + setup, data);
+    assertThat(install.waitFor()).as("the status of the installation; see %s", log).isZero();
+
+    int chosen = Ports.free();
+    Process server =
+        run(
+            log,
+            "mariadbd",
+            common
+                + " --bind-address=%s --port=%d --skip-name-resolve".formatted(Ports.HOST, chosen)
+                + " --log-bin=bin --binlog-format=ROW --server-id=1 --default-time-zone=+05:30",
+            data,
+            "--socket=" + folder.resolve("socket"),
+            "--user=" + System.getProperty("user.name"));
+    Scratch.atExit(() -> server.destroyForcibly().waitFor());
+    Await.until(
+        "MariaDB",
+        () -> {
+          assertThat(server.isAlive()).as("MariaDB is running; see %s", log).isTrue();
+          try (Connection connection = connectAsRoot(chosen);
+              Statement statement = connection.createStatement()) {
+            statement.execute(
+                "GRANT SELECT, RELOAD, SHOW DATABASES, REPLICATION SLAVE, REPLICATION CLIENT ON *.* TO %s@'%s' IDENTIFIED BY '%s'"
+                    .formatted(USER, Ports.HOST, PASSWORD));
+            return true;
+          }
+        });
+    return chosen;
+  }
+
+  private static Process run(Path log, String program, String options, String... more)
+      throws Exception {
+    List<String> command = new ArrayList<>(List.of(program(program).orElse(program)));
+    command.addAll(List.of(options.split(" ", -1)));
+    command.addAll(List.of(more));
+    return new ProcessBuilder(command)
+        .redirectErrorStream(true)
+        .redirectOutput(ProcessBuilder.Redirect.appendTo(log.toFile()))
+        .start();
+  }
+
+  private static Optional<String> program(String name) {
+    return Stream.of((System.getenv("PATH") + ":/usr/sbin").split(":", -1))
+        .map(folder -> Path.of(folder, name))
+        .filter(Files::isExecutable)
+        .map(Path::toString)
+        .findFirst();
+  }
+
+  private static Connection connectAsRoot(int port) throws SQLException {
+    return DriverManager.getConnection("jdbc:mariadb://" + Ports.HOST + ":" + port, "root", "");
+  }
+
+  /** Without the password. */
+  public String url() {
+    return "jdbc:mariadb://%s:%d/%s?user=%s".formatted(Ports.HOST, port, name, USER);
+  }
+
+  public void execute(String... statements) throws SQLException {
+    try (Statement statement = root.createStatement()) {
+      for (String sql : statements) {
+        statement.execute(sql);
+      }
+    }
+  }
+
+  /** Each row as the text of its values. */
+  public List<List<String>> query(String sql) throws SQLException {
+    try (Statement statement = root.createStatement();
+        ResultSet row = statement.executeQuery(sql)) {
+      List<List<String>> rows = new ArrayList<>();
+      while (row.next()) {
+        List<String> values = new ArrayList<>();
+        for (int i = 1; i <= row.getMetaData().getColumnCount(); i++) {
+          values.add(String.valueOf(row.getString(i)));
+        }
+        rows.add(values);
+      }
+      return rows;
+    }
+  }
+
+  /** An account's answer, in the form that {@link #query(String)} gives. */
+  public static List<List<String>> query(Account account, String sql) {
+    return account.query(sql).stream()
+        .map(row -> row.values().stream().map(String::valueOf).toList())
+        .toList();
+  }
+
+  @Override
+  public void close() throws SQLException {
+    try (root) {
+      execute("DROP DATABASE " + name);
+    }
+  }
+}
