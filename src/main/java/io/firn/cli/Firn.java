@@ -13,6 +13,7 @@ import java.nio.file.AccessDeniedException;
 import java.nio.file.FileAlreadyExistsException;
 import java.nio.file.NoSuchFileException;
 import java.sql.SQLException;
+import java.util.Objects;
 import java.util.logging.LogManager;
 import org.apache.kafka.common.KafkaException;
 import picocli.CommandLine;
@@ -57,8 +58,11 @@ public final class Firn {
   /** Runs one command and returns its exit status. */
   public static int run(PrintWriter out, PrintWriter err, String... args) {
     try {
-      return new CommandLine(new Firn())
-          .setOut(out)
+      CommandLine firn = new CommandLine(new Firn());
+      // A statement may begin with a comment, which looks like an option.
+      Objects.requireNonNull(firn.getSubcommands().get("sql"))
+          .setUnmatchedOptionsArePositionalParams(true);
+      return firn.setOut(out)
           .setErr(err)
           .setExpandAtFiles(false)
           .setCaseInsensitiveEnumValuesAllowed(true)

@@ -1,5 +1,7 @@
 package io.firn.cli;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.firn.row.Failure;
 import io.firn.sandbox.Broker;
 import java.io.ByteArrayOutputStream;
@@ -69,6 +71,9 @@ final class Lines implements Closeable {
             "%s is over %s MiB. Put each record on a line of its own."
                 .formatted(place(), Broker.MAX_RECORD_BYTES >> 20));
       }
+    }
+    if (number == 1 && !ended && line.toString(ISO_8859_1).strip().contains("\r")) {
+      throw Failure.fatal(name + " ends its lines with CR alone. Save it with LF or CRLF.");
     }
     return line.toByteArray();
   }

@@ -1,6 +1,5 @@
 package io.firn.row;
 
-
 import java.math.BigDecimal;
 import java.math.MathContext;
 import java.util.Date;

@@ -38,6 +38,11 @@ class LinesTest {
   }
 
   @Test
+  void linesThatEndInCrAloneAreNotTakenForOneRecord() {
+    assertThatThrownBy(() -> read("a\rb\r".getBytes(UTF_8))).hasMessageContaining("CR alone");
+  }
+
+  @Test
   void aLineOverTheLimitIsRefusedWithItsNumber() {
     byte[] content = new byte[Broker.MAX_RECORD_BYTES + 2];
     content[0] = '\n';

@@ -96,7 +96,8 @@ class SqlCommandTest {
   @Test
   void aStatementWithNoRowsOfItsOwnRunsToo() {
     assertThat(firn("sql", "--config", config, "CREATE TABLE made (a INT)")).isZero();
-    assertThat(firn("sql", "--config", config, "INSERT INTO made VALUES (1), (2)")).isZero();
+    assertThat(firn("sql", "--config", config, "-- two rows\nINSERT INTO made VALUES (1), (2)"))
+        .isZero();
     assertThat(account.count("made")).isEqualTo(2);
   }
 
