@@ -29,6 +29,8 @@ public final class Copy {
   private static final int MAX_FAILURES = 6;
 
   /**
+   * What to copy.
+   *
    * @param to null for the source's name
    * @param cursor none for the primary key
    * @param after the position to take if the token is lost, or none
