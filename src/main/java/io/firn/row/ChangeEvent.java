@@ -36,6 +36,8 @@ public final class ChangeEvent extends SinkRecord {
   final Map<String, @Nullable Object> change = new LinkedHashMap<>();
 
   /**
+   * Opens the envelope.
+   *
    * @param generation the topic's entry in {@code firn.generation}, or 0
    * @throws Unstorable if the record is no change event
    */

@@ -32,6 +32,8 @@ public final class ChangeLayout implements Layout {
   private final ToIntFunction<String> generations;
 
   /**
+   * Wraps a layout.
+   *
    * @param generations gives a topic's entry in {@code firn.generation}
    */
   public ChangeLayout(Layout rows, ToIntFunction<String> generations) {

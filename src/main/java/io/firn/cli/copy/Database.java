@@ -33,6 +33,8 @@ public final class Database {
   private final Properties properties = new Properties();
 
   /**
+   * Reads the URL.
+   *
    * @param password used unless the URL has one
    */
   public Database(String text, @Nullable String password) {
