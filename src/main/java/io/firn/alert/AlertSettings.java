@@ -115,7 +115,7 @@ public final class AlertSettings {
             "Move '%s' before RaiseAlerts, which must come last: a later transform could drop an alerting record, or change what its rules saw."
                 .formatted(alias));
       }
-      rekeyed |= type.endsWith("ValueToKey");
+      rekeyed |= type.matches(".*(ValueToKey|(Extract|Replace|Mask)Field\\$Key)");
     }
     config
         .originalsStrings()
@@ -147,7 +147,7 @@ public final class AlertSettings {
     if (rekeyed && rule.window() > 0 && !rule.partitionScope()) {
       keys.problem(
           "scope",
-          "ValueToKey makes a key that Kafka did not partition by, so one group may be spread over several partitions and under-counted. Set this to partition to accept a count per partition.");
+          "An earlier transform makes a key that Kafka did not partition by, so one group may be spread over several partitions and under-counted. Set this to partition to accept a count per partition.");
     }
     rules.add(rule);
   }

@@ -64,7 +64,7 @@ final class Expression {
         (stumbled > '~' && issue.getSourceLocation().getLine() == 1)
             ? "a " + Character.getName(stumbled) + " can stand only inside plain quotes"
             : issue.getMessage();
-    return "Cannot read `%s` at character %s: %s. Expressions are CEL (==, &&, ||, 'text') over value, key, headers, topic, partition, offset and timestamp."
+    return "Cannot read `%s` at character %s: %s. Expressions are CEL (==, &&, ||, 'text', r'text with a backslash') over value, key, headers, topic, partition, offset and timestamp."
         .formatted(source, column + 1, fault);
   }
 

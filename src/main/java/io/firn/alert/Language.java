@@ -12,6 +12,7 @@ import dev.cel.bundle.Cel;
 import dev.cel.bundle.CelBuilder;
 import dev.cel.bundle.CelFactory;
 import dev.cel.common.CelOptions;
+import dev.cel.common.CelValidationException;
 import dev.cel.common.types.CelType;
 import dev.cel.common.types.SimpleType;
 import dev.cel.common.values.NullValue;
@@ -22,6 +23,7 @@ import dev.cel.runtime.CelEvaluationException;
 import dev.cel.runtime.CelFunctionBinding;
 import dev.cel.runtime.CelFunctionOverload;
 import dev.cel.runtime.CelUnknownSet;
+import java.util.List;
 import java.util.Map;
 
 /**
@@ -54,6 +56,7 @@ final class Language {
   static final String CHILD = "@child";
   static final String PRESENT = "@present";
   static final String IS_TRUE = "@true";
+  static final String COMPARABLE = "@comparable";
 
   private static final int MAX_ITERATIONS = 10_000;
   private static final int MAX_REGEX_PROGRAM = 2_000;
@@ -85,10 +88,12 @@ final class Language {
     VARIABLES.forEach(cel::addVar);
     cel.addFunctionDeclarations(
             newFunctionDeclaration(CHILD, newGlobalOverload(CHILD, DYN, DYN, DYN)),
+            newFunctionDeclaration(COMPARABLE, newGlobalOverload(COMPARABLE, DYN, DYN, DYN)),
             newFunctionDeclaration(PRESENT, newGlobalOverload(PRESENT, BOOL, DYN)),
             newFunctionDeclaration(IS_TRUE, newGlobalOverload(IS_TRUE, BOOL, BOOL)))
         .addFunctionBindings(
             CelFunctionBinding.from(CHILD, Object.class, Object.class, Language::child),
+            CelFunctionBinding.from(COMPARABLE, Object.class, Object.class, Language::comparable),
             new SeesMissing(PRESENT, value -> !absent(value)),
             new SeesMissing(IS_TRUE, value -> absent(value) ? false : value));
     // JSON writes a price as 10 in one record and 10.5 in the next, and plain CEL mixes neither.
@@ -106,6 +111,51 @@ final class Language {
   private static Object child(Object parent, Object step) {
     Object child = Values.child(parent, step);
     return child == null || absent(child) ? MISSING : child;
+  }
+
+  /**
+   * The value, unless it and the literal are unequal only because one is text, as "200" and 200
+   * are. CEL would say false, and the rule would be silently wrong.
+   */
+  private static Object comparable(Object value, Object literal) throws CelEvaluationException {
+    if (literal instanceof List<?> choices) {
+      if (!choices.contains(value)) {
+        for (Object choice : choices) {
+          comparable(value, choice);
+        }
+      }
+    } else if ((value instanceof String) != (literal instanceof String)) {
+      Object other = value instanceof String ? literal : value;
+      if ((other instanceof Number || other instanceof Boolean)
+          && Values.text(value).equals(Values.text(literal))) {
+        throw new CelEvaluationException(
+            "it compares text with %s. Convert with int(), double(), bool() or string()"
+                .formatted(Values.kind(other)));
+      }
+    }
+    return value;
+  }
+
+  /**
+   * Throws IllegalArgumentException if the function would fail on every record with this literal.
+   */
+  static void tryOut(String function, String literal) {
+    if (function.equals("matches")) {
+      if (literal.indexOf('\b') >= 0) {
+        throw new IllegalArgumentException(
+            "Inside plain quotes \\b is a backspace. For a word boundary, write the pattern as r'...'.");
+      }
+      return; // CEL compiles a pattern by itself.
+    }
+    try {
+      var unused =
+          CEL.createProgram(CEL.compile(function + "(value)").getAst())
+              .eval(Map.of("value", literal));
+    } catch (CelValidationException | CelEvaluationException e) {
+      String example = function.equals("duration") ? "36h, 5m or 30s" : "2026-01-31T00:00:00Z";
+      throw new IllegalArgumentException(
+          "'%s' is no %s. Write one as %s.".formatted(literal, function, example), e);
+    }
   }
 
   private static void mix(

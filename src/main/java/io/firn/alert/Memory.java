@@ -130,7 +130,11 @@ final class Memory {
           timeWasSet
               && age > limits.linger()
               && oldest.time() > clock.time() + Math.max(rule.lateness(), FAR_FUTURE_MILLIS);
-      boolean over = isOver(windowEnd(oldest)) && isOver(bucketEnd(oldest));
+      // With no window no record is too late, so a source that is far behind needs its buckets kept
+      // too.
+      boolean fresh =
+          rule.window() == 0 && Math.abs(clock.time() - oldest.clock().time()) < rule.quiet();
+      boolean over = !fresh && isOver(windowEnd(oldest)) && isOver(bucketEnd(oldest));
       if (!over && !stranded && age <= limits.span()) {
         return;
       }

@@ -94,10 +94,34 @@ final class Rewrite {
               call.function().equals("_!=_")
                   ? CelMutableCall.create(Language.PRESENT, other)
                   : CelMutableCall.create("!_", call(Language.PRESENT, other)));
+        } else if (isLiteral(args.get(1))) {
+          guard(call, 0);
+        } else if (isLiteral(args.get(0))) {
+          guard(call, 1);
+        }
+      }
+      case "@in" -> {
+        if (isLiteral(args.get(1))) {
+          guard(call, 0);
+        }
+      }
+      case "matches", "timestamp", "duration" -> {
+        if (!args.isEmpty() && isText(args.get(args.size() - 1))) {
+          Language.tryOut(call.function(), args.get(args.size() - 1).constant().stringValue());
         }
       }
       default -> {}
     }
+  }
+
+  /** Has one side of a comparison checked against the other, which is a literal. */
+  private void guard(CelMutableCall comparison, int side) {
+    CelMutableExpr literal = CelMutableExpr.newInstance(comparison.args().get(1 - side));
+    comparison.setArg(
+        side,
+        CelMutableExpr.ofCall(
+            nextId++,
+            CelMutableCall.create(Language.COMPARABLE, comparison.args().get(side), literal)));
   }
 
   private void visitLoop(CelMutableComprehension loop) {
@@ -111,6 +135,17 @@ final class Rewrite {
 
   private CelMutableExpr call(String function, CelMutableExpr argument) {
     return CelMutableExpr.ofCall(nextId++, CelMutableCall.create(function, argument));
+  }
+
+  private static boolean isLiteral(CelMutableExpr expr) {
+    return expr.getKind() == Kind.CONSTANT
+        || (expr.getKind() == Kind.LIST
+            && expr.list().elements().stream().allMatch(Rewrite::isLiteral));
+  }
+
+  private static boolean isText(CelMutableExpr expr) {
+    return expr.getKind() == Kind.CONSTANT
+        && expr.constant().getKind() == CelConstant.Kind.STRING_VALUE;
   }
 
   private static boolean isNull(CelMutableExpr expr) {

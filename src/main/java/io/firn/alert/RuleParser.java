@@ -162,8 +162,8 @@ final class RuleParser {
 
   private static long contextTimeout(String text) {
     long millis = positiveMillis(text);
-    if (millis > Duration.ofMinutes(5).toMillis()) {
-      throw new IllegalArgumentException("An alert waits for its context, so this is at most 5m.");
+    if (millis > Duration.ofMinutes(1).toMillis()) {
+      throw new IllegalArgumentException("An alert waits for its context, so this is at most 1m.");
     }
     return millis;
   }

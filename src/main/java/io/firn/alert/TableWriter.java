@@ -83,7 +83,7 @@ final class TableWriter {
     Deque<Backlog.Item> batch = new ArrayDeque<>();
     long bytes = 0;
     for (Backlog.Item item = backlog.take(); item != null; item = backlog.take()) {
-      bytes += item.letter().bytes;
+      bytes += item.letter().alert.bytes();
       if (bytes > MAX_BATCH_BYTES && !batch.isEmpty()) {
         backlog.putBack(item);
         break;

@@ -24,6 +24,10 @@ class AlertSettingsTest {
           r.when=amount > 1 ¦ r.when ¦ 'amount'
           r.when=offset + 1 ¦ r.when ¦ true or false
           r.when=value.matches('(') ¦ r.when ¦ missing closing
+          r.when=value.matches('(?<!x)y') ¦ r.when ¦ regexp
+          r.when=value.matches('\\broot') ¦ r.when ¦ r'...'
+          r.when=timestamp > timestamp('2026-01-01') ¦ r.when ¦ T00:00:00Z
+          r.when=timestamp - timestamp(value.at) > duration('1d') ¦ r.when ¦ 36h
           r.when=window.count > 1 ¦ r.when ¦ having
           r.when=value.exists(key, key > 1) ¦ r.when ¦ another name
           r.when=topic.name == 'a' ¦ r.when ¦ no fields
@@ -47,7 +51,8 @@ class AlertSettingsTest {
           transforms.alerts.rules.s.when=true ¦ s.when ¦ not listed
           transforms=alerts,mask ¦ transforms ¦ Move 'mask'
           transforms=mask ¦ transforms ¦ List 'alerts'
-          transforms=k,alerts § transforms.k.type=ValueToKey § r.window=1m § r.having=true ¦ r.scope ¦ ValueToKey
+          transforms=k,alerts § transforms.k.type=ValueToKey § r.window=1m § r.having=true ¦ r.scope ¦ did not partition by
+          transforms=k,alerts § transforms.k.type=ExtractField$Key § r.window=1m § r.having=true ¦ r.scope ¦ did not partition by
           firn.alerts.table=db.s.t ¦ firn.alerts.table ¦ SCHEMA.TABLE
           @d.url=https://h/SECRET ¦ d.type ¦ pagerduty, slack or webhook
           @d.type=slack ¦ d.url ¦ URL

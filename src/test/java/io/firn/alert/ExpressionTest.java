@@ -38,6 +38,9 @@ class ExpressionTest {
           value.price * 2 == 21 && 1 + value.price > 11 && value.small / 2.0 == 1.5; true
           value.small * 2 == 6 && value.small / 2 == 1 && value.name + '!' == 'Ann!'; true
           value.small in [1, 3]; true
+          double(value.small) == 3 && 10 != double(value.price); true
+          value.name != 3 && value.small != 'three' && value.small in ['3', 3]; true
+          value.name.matches(r'\\bAnn\\b'); true
           timestamp(value.at) > timestamp('2026-01-01T00:00:00Z'); true
           timestamp - timestamp(value.at) == duration('1m'); true
           timestamp(1772359200) == timestamp(value.at); true
@@ -97,6 +100,9 @@ class ExpressionTest {
       value = {
         "value.name > 3; > does not take these types (value.name is text)",
         "int(value.name) == 1; Ann",
+        "string(value.small) != 3; compares text with a number",
+        "('3') == value.small; compares text with a number",
+        "value.small in ['2', '3']; compares text with a number",
         "value.name; not true or false",
         "(value.name > 3 ? 1 : 2) == 2; value.name is text",
         "int(value.name) != null; Ann"

@@ -72,6 +72,17 @@ class WindowTest {
   }
 
   @Test
+  void aSourceThatIsHoursBehindIsKeptQuietToo() {
+    rig = new Rig("r.when=value == 'bad'\nr.quiet=1h").start(0);
+    traffic(2000);
+    for (int i = 0; i < 100; i++) {
+      rig.produce("behind", "bad", NOON - 7_200_000);
+      traffic(1);
+    }
+    assertThat(rig.metric("alerts-raised")).isEqualTo(1);
+  }
+
+  @Test
   void theReplayStaysShortWhenARuleRarelyMatches() {
     attack("ann", 3);
     traffic(5000);
