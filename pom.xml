@@ -24,6 +24,8 @@
     <archive.name>firn-snowflake-sink-${project.version}</archive.name>
     <!-- JUnit tags. The profiles of the same names turn these tests on. -->
     <excludedGroups>soak,live,benchmark,scale</excludedGroups>
+    <!-- Tests mostly wait for other processes, so two run at once. -->
+    <forkCount>2</forkCount>
   </properties>
 
   <dependencyManagement>
@@ -580,6 +582,7 @@
       <id>scale</id>
       <properties>
         <groups>scale</groups>
+        <forkCount>1</forkCount>
         <excludedGroups/>
       </properties>
     </profile>
