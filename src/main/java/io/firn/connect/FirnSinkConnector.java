@@ -1,5 +1,6 @@
 package io.firn.connect;
 
+import io.firn.delivery.Reposition;
 import io.firn.row.Version;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -88,7 +89,9 @@ public final class FirnSinkConnector extends SinkConnector {
 
   @Override
   public boolean alterOffsets(Map<String, String> settings, Map<TopicPartition, Long> offsets) {
-    ConnectorOffsets.alter(new FirnSinkConfig(settings), offsets);
+    try (Wiring wiring = new Wiring(new FirnSinkConfig(settings))) {
+      Reposition.to(offsets, wiring.sink);
+    }
     return true;
   }
 

@@ -74,7 +74,7 @@ final class RetiredSettings {
     add(reasons, "It is a hook for Snowflake's own tests.", "snowflake.test.rebalancing");
     add(
         reasons,
-        "Firn needs no such check. The value false marks the config as written for v4.",
+        "Firn needs no such check. But the value false marks the config as written for v4: set firn.dialect=v4 before you remove it.",
         Dialect.COMPATIBILITY_CHECK);
     add(reasons, "Firn creates no Iceberg tables.", "snowflake.iceberg.create.table.options");
     add(

@@ -91,6 +91,7 @@ final class Validation {
     Map<String, String> ignored = new TreeMap<>();
     Set<String> known = FirnSinkConfig.definition().names();
     Map<String, String> reasons = RetiredSettings.in(Dialect.of(settings).complete(settings));
+
     for (String key : settings.keySet()) {
       String reason = reasons.get(key);
       if (reason != null) {
@@ -98,6 +99,11 @@ final class Validation {
       } else if (startsWith(key, "snowflake.") && isUnknown(key, known)) {
         ignored.put(key, noSuchSetting(key, known));
       }
+    }
+    if (!settings.containsKey(Dialect.KEY) && Dialect.of(settings) == Dialect.V4) {
+      // It may be all that marks the config as one for v4. Removed, it would send rows to other
+      // tables.
+      ignored.remove(Dialect.COMPATIBILITY_CHECK);
     }
     return ignored;
   }

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
  * An error, classified once by the code that understands it. The message gives the cause and, when
  * fatal, the remedy. Neither it nor its causes hold a secret.
  */
-public final class Failure extends ConnectException {
+public class Failure extends ConnectException {
   private static final long serialVersionUID = 1L;
 
   /** What the caller should do. */

@@ -33,7 +33,7 @@ public final class JdbcAlertStore implements AlertStore {
 
   public JdbcAlertStore(Snowflake snowflake, AlertSettings alerts) {
     settings = snowflake.settings();
-    tables = snowflake.tables();
+    tables = snowflake.plainTables();
     table = alerts.table();
     session = snowflake.session("alerts", alerts.warehouse());
   }

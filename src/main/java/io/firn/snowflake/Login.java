@@ -107,6 +107,10 @@ final class Login {
       properties.values().removeIf(""::equals);
     }
     properties.putAll(settings.jdbcProperties());
+    // An account or user may have other defaults, under which a MERGE of alerts would be rolled
+    // back or refused.
+    properties.put("AUTOCOMMIT", "true");
+    properties.put("TIMESTAMP_INPUT_FORMAT", "AUTO");
     properties.put("ssl", settings.url().secure() ? "on" : "off");
     properties.put("user", settings.user());
     properties.put("role", Sql.quoteIfNeeded(settings.role()));

@@ -19,6 +19,7 @@ public final class Snowflake implements AutoCloseable {
   private final Login login;
   private final List<SqlSession> sessions = new CopyOnWriteArrayList<>();
   private final Tables tables;
+  private final Tables plainTables;
   private final Tables tablesWithViews;
   private final StreamingService classic;
   private final StreamingService highPerformance;
@@ -30,7 +31,10 @@ public final class Snowflake implements AutoCloseable {
     Http http = new Http(settings.proxy());
     login = new Login(settings, http);
     SqlSession session = session("catalog", null);
-    tables = new SqlTables(settings, session);
+    tables =
+        new SqlTables(
+            settings, session, settings.service() == SnowflakeSettings.Service.HIGH_PERFORMANCE);
+    plainTables = new SqlTables(settings, session, false);
     tablesWithViews = new CurrentViews(settings, session, tables);
     Denials denials =
         new Denials(
@@ -52,6 +56,13 @@ public final class Snowflake implements AutoCloseable {
 
   public Tables tables() {
     return tables;
+  }
+
+  /**
+   * For tables that SQL fills. With ERROR_LOGGING on, a MERGE would succeed without its bad rows.
+   */
+  Tables plainTables() {
+    return plainTables;
   }
 
   /** As {@link #tables}, for change events: it also keeps each table's view of current rows. */

@@ -1,5 +1,7 @@
 package io.firn.snowflake;
 
+import static java.util.stream.Collectors.toMap;
+
 import io.firn.row.ColumnType;
 import io.firn.row.Failure;
 import io.firn.row.TableName;
@@ -11,6 +13,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
@@ -26,10 +29,13 @@ final class SqlTables implements Tables {
 
   private record Listed(String name, boolean evolvable, boolean iceberg) {}
 
-  SqlTables(SnowflakeSettings settings, SqlSession session) {
+  /**
+   * @param highPerformance whether that service writes the tables
+   */
+  SqlTables(SnowflakeSettings settings, SqlSession session, boolean highPerformance) {
     this.settings = settings;
     this.session = session;
-    this.highPerformance = settings.service() == SnowflakeSettings.Service.HIGH_PERFORMANCE;
+    this.highPerformance = highPerformance;
   }
 
   @Override
@@ -173,7 +179,9 @@ final class SqlTables implements Tables {
       List<Column> widened = change.widened().stream().filter(c -> narrower(now, c)).toList();
       if (!widened.isEmpty() || !change.madeNullable().isEmpty()) {
         try {
-          alter(table, TableSql.loosen(qualified, widened, change.madeNullable()));
+          alter(
+              table,
+              TableSql.loosen(qualified, widened, declaredTypes(table), change.madeNullable()));
         } catch (Failure e) {
           if (e.kind() == Failure.Kind.FATAL && !columnsOf(table).equals(now)) {
             alter(table, change);
@@ -189,6 +197,17 @@ final class SqlTables implements Tables {
     return describe(table)
         .orElseThrow(() -> Failure.tryLater("Table " + table + " was dropped."))
         .columns();
+  }
+
+  /** Each column's type as DESC TABLE prints it. */
+  private Map<String, String> declaredTypes(TableName table) {
+    return session
+        .query(
+            "describe table " + table,
+            "DESC TABLE " + settings.qualified(table),
+            row -> Map.entry(row.getString("name"), row.getString("type")))
+        .stream()
+        .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
   private static boolean narrower(List<Column> columns, Column wanted) {

@@ -1,6 +1,7 @@
 package io.firn.snowflake;
 
 import io.firn.delivery.Channel;
+import io.firn.row.Failure;
 import io.firn.row.TableName;
 import java.time.Duration;
 import java.util.List;
@@ -11,6 +12,15 @@ import org.jspecify.annotations.Nullable;
  * Otherwise as {@link io.firn.delivery.Channels}.
  */
 public interface StreamingService extends AutoCloseable {
+  /** The service does not work with this table or login, though the other one may. */
+  final class Unsupported extends Failure {
+    private static final long serialVersionUID = 1L;
+
+    public Unsupported(String message, @Nullable Throwable cause) {
+      super(Kind.FATAL, message, cause);
+    }
+  }
+
   /**
    * Opens the channel on an existing table and fences its former writer.
    *

@@ -137,9 +137,18 @@ final class Succession {
   }
 
   private @Nullable String fence(ChannelKey key, ChannelName name, @Nullable String newToken) {
-    Channel fenced = services.apply(name.service()).open(key.table(), name.of(key), newToken);
-    fenced.close();
-    return fenced.opened().token();
+    try {
+      Channel fenced = services.apply(name.service()).open(key.table(), name.of(key), newToken);
+      fenced.close();
+      return fenced.opened().token();
+    } catch (StreamingService.Unsupported e) {
+      if (name.service() == service) {
+        throw e;
+      }
+      // This is often the very reason for the switch, and the former writer has met it too.
+      log.warn("Reading the token of {} without fencing it. {}", name.of(key), e.getMessage());
+      return find(key, name).map(ChannelCatalog.Entry::token).orElse(null);
+    }
   }
 
   /** Fences the channel's predecessors, latest first, until one has a token. */

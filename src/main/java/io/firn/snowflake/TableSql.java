@@ -7,6 +7,7 @@ import io.firn.row.ColumnType.Kind;
 import io.firn.schema.Column;
 import io.firn.schema.TableShape;
 import java.util.List;
+import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -14,7 +15,7 @@ import java.util.stream.Stream;
 /** The text of DDL and of column types. Each {@code table} is already qualified and quoted. */
 final class TableSql {
   private static final Pattern TYPE =
-      Pattern.compile("([A-Z_]+)(?:\\((\\d+)(?:, ?(\\d+))?\\))?(?: COLLATE .*)?");
+      Pattern.compile("([A-Z_]+)(?:\\((\\d+)(?:, ?(\\d+))?\\))?( COLLATE .*)?");
 
   private TableSql() {}
 
@@ -33,11 +34,27 @@ final class TableSql {
         .collect(joining(", ", "ALTER TABLE " + table + " ADD COLUMN ", ""));
   }
 
-  static String loosen(String table, List<Column> widened, List<String> madeNullable) {
+  static String loosen(
+      String table,
+      List<Column> widened,
+      Map<String, String> declaredTypes,
+      List<String> madeNullable) {
     return Stream.concat(
-            widened.stream().map(c -> Sql.quote(c.name()) + " SET DATA TYPE " + c.type()),
+            widened.stream()
+                .map(
+                    c ->
+                        Sql.quote(c.name())
+                            + " SET DATA TYPE "
+                            + c.type()
+                            + collation(declaredTypes.getOrDefault(c.name(), ""))),
             madeNullable.stream().map(name -> Sql.quote(name) + " DROP NOT NULL"))
         .collect(joining(", COLUMN ", "ALTER TABLE " + table + " ALTER COLUMN ", ""));
+  }
+
+  /** Snowflake refuses a new type that does not repeat the column's collation. */
+  private static String collation(String declaredType) {
+    Matcher type = TYPE.matcher(declaredType);
+    return type.matches() && type.group(4) != null ? type.group(4) : "";
   }
 
   private static String definition(Column column) {

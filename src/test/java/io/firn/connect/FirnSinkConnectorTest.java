@@ -173,7 +173,7 @@ class FirnSinkConnectorTest {
   void aKeyOfTheClassicSdkIsExplainedOnlyWhereItHasNoEffect() {
     String key = "snowflake.streaming.max.memory.limit.bytes";
     assertThat(FirnSinkConfig.ignored(settings(key + "=1"))).isEmpty();
-    assertThat(FirnSinkConfig.ignored(settings(key + "=1; " + V4))).containsKey(key);
+    assertThat(FirnSinkConfig.ignored(settings(key + "=1; " + V4))).containsOnlyKeys(key);
   }
 
   @Test

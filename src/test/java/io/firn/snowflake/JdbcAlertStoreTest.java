@@ -63,6 +63,15 @@ class JdbcAlertStoreTest {
 
   @Test
   @Tag("behaviour")
+  void theTableHasNoErrorLoggingThatCouldSwallowAnAlert() {
+    account = Account.create();
+    store("alerts", "high_performance").prepare();
+    assertThat(account.query("SHOW TABLES LIKE 'alerts'").get(0))
+        .containsEntry("error_logging", "OFF");
+  }
+
+  @Test
+  @Tag("behaviour")
   void aTableOfAnotherShapeIsRefusedAndADroppedOneIsMadeAgain() {
     account = Account.create();
     account.execute("CREATE TABLE alerts (record_metadata VARIANT, record_content VARIANT)");
@@ -128,10 +137,16 @@ class JdbcAlertStoreTest {
   }
 
   private JdbcAlertStore store(String table) {
+    return store(table, "classic");
+  }
+
+  private JdbcAlertStore store(String table, String service) {
+    Map<String, String> settings = account.settings();
+    settings.put(SnowflakeSettings.SERVICE, service);
     ConfigDef definition = new ConfigDef();
     AlertSettings.define(definition);
     var config = new AbstractConfig(definition, Map.of(AlertSettings.TABLE, table), false);
-    Snowflake snowflake = new Snowflake(SnowflakeSettings.of(account.settings()), "c");
+    Snowflake snowflake = new Snowflake(SnowflakeSettings.of(settings), "c");
     opened.add(snowflake);
     return new JdbcAlertStore(snowflake, new AlertSettings(config));
   }

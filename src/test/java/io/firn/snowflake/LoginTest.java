@@ -53,6 +53,15 @@ class LoginTest {
   }
 
   @Test
+  void everyStatementCommitsWhateverTheDriverIsTold() {
+    try (Client client =
+        new Client(account, "sink", "classic", SnowflakeSettings.JDBC_MAP, "autocommit:false")) {
+      client.snowflake.session("alerts", null).execute("write", "INSERT INTO t VALUES (1)");
+    }
+    assertThat(account.count("t")).isEqualTo(1);
+  }
+
+  @Test
   void aStatementThatHangsHoldsUpNoOther() throws Exception {
     try (Client client = new Client(account, "sink", "classic")) {
       long before = emulator.streaming().faults().strikes();
@@ -178,6 +187,16 @@ class LoginTest {
     }
   }
 
+  @Test
+  void aClassicTokenIsTakenOverWithALoginThatTheClassicServiceLacks() {
+    emulator.streaming().bearers().allowOAuth(Emulator.USER, "id", "secret", "unused");
+    try (Client classic = new Client(account, "oauth", "classic");
+        Client clientCredentials = oauth("high_performance", "")) {
+      classic.store(classic.open(), 0, 4);
+      assertThat(clientCredentials.open().opened().token()).isEqualTo("4");
+    }
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"classic", "high_performance"})
   void aProxyCarriesOneConnectorsTrafficAndLeavesTheWorkerAlone(String service) throws Exception {
@@ -204,7 +223,9 @@ class LoginTest {
           .doesNotContainKeys("http.useProxy", "http.proxyHost", "http.proxyPassword");
       proxy.paths.clear();
       direct.store(direct.open(Client.key("other", 0)), 0, 4);
-      assertThat(proxy.paths).allMatch(path -> path.startsWith("/telemetry/"));
+      // The first client still reads its table in the background. The second's login and rows would
+      // show.
+      assertThat(proxy.paths).allMatch(path -> path.matches("/(telemetry|queries)/.*"));
     }
   }
 

@@ -56,7 +56,7 @@ final class LoopbackProxy implements AutoCloseable {
           .getRequestHeaders()
           .forEach(
               (name, values) -> {
-                if (name.matches("(?i)authorization|content-type|content-encoding|x-.*")) {
+                if (name.matches("(?i)accept|authorization|content-type|content-encoding|x-.*")) {
                   request.header(name, values.get(0));
                 }
               });

@@ -20,6 +20,7 @@ import java.sql.ResultSet;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AutoClose;
@@ -63,6 +64,13 @@ class SqlTablesTest {
   void typesThatItCannotWriteAreOther() {
     assertThat(Stream.of("GEOGRAPHY", "VECTOR(FLOAT, 3)", "ARRAY(NUMBER(38,0))", "OBJECT(a DATE)"))
         .allMatch(type -> TableSql.parseType(type).kind() == Kind.OTHER);
+    assertThat(
+            TableSql.loosen(
+                "t",
+                List.of(column("A", "VARCHAR(99)")),
+                Map.of("A", "VARCHAR(9) COLLATE 'en-ci'"),
+                List.of()))
+        .endsWith("SET DATA TYPE VARCHAR(99) COLLATE 'en-ci'");
     assertThat(TableSql.parseType("VARCHAR(9) COLLATE 'en-ci'"))
         .isEqualTo(new ColumnType(Kind.VARCHAR, 9, 0));
   }
@@ -153,7 +161,9 @@ class SqlTablesTest {
                 (Connection)
                     seeingIceberg(Connection.class, client.snowflake.connect("test", null)),
             Duration.ofMinutes(1))) {
-      assertFails(FATAL, () -> new SqlTables(client.snowflake.settings(), session).describe(TABLE))
+      assertFails(
+              FATAL,
+              () -> new SqlTables(client.snowflake.settings(), session, false).describe(TABLE))
           .hasMessageContainingAll("Iceberg", "snowflake.topic2table.map");
     }
   }

@@ -43,6 +43,9 @@ public final class Session {
       case "BINARY_OUTPUT_FORMAT" -> {
         return value.equalsIgnoreCase("HEX");
       }
+      case "TIMESTAMP_INPUT_FORMAT" -> {
+        return value.equalsIgnoreCase("AUTO");
+      }
       case "QUOTED_IDENTIFIERS_IGNORE_CASE" -> {
         return value.equalsIgnoreCase("false");
       }

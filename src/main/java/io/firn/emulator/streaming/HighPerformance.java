@@ -55,6 +55,9 @@ record HighPerformance(
   @Override
   public Response handle(Request request) throws IOException, SQLException, InterruptedException {
     try {
+      if (request.header("Accept").isEmpty()) {
+        throw new Refusal(400, "391902", "Unsupported Accept header null is specified.");
+      }
       return switch (request.method() + " " + request.path()) {
         case "GET " + PATH + "hostname" -> {
           bearers.accountRole(request, "");

@@ -5,6 +5,7 @@ import io.firn.row.Failure;
 import io.firn.row.TableName;
 import io.firn.snowflake.Background;
 import io.firn.snowflake.Denials;
+import io.firn.snowflake.OAuth;
 import io.firn.snowflake.SnowflakeSettings;
 import io.firn.snowflake.Sql;
 import io.firn.snowflake.StreamingService;
@@ -69,6 +70,10 @@ public final class ClassicService implements StreamingService {
   private SnowflakeStreamingIngestClient client() {
     if (closed.get()) {
       throw Failure.tryLater("The task has stopped.");
+    }
+    if (settings.credential() instanceof OAuth oauth && oauth.refreshToken().isEmpty()) {
+      throw new Unsupported(
+          "The classic service takes no OAuth login without a refresh token.", null);
     }
     try {
       return shared.get();

@@ -2,6 +2,7 @@ package io.firn.snowflake.classic;
 
 import io.firn.row.Failure;
 import io.firn.snowflake.Progress;
+import io.firn.snowflake.StreamingService;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import net.snowflake.ingest.utils.ErrorCode;
@@ -40,8 +41,7 @@ final class SdkErrors {
     }
     if (UNSUPPORTED.matcher(said(e)).find()
         || is(e, ErrorCode.UNKNOWN_DATA_TYPE, ErrorCode.UNSUPPORTED_DATA_TYPE)) {
-      return new Failure(
-          Failure.Kind.FATAL,
+      return new StreamingService.Unsupported(
           "The classic service cannot write through channel %s: %s Change the table, or set firn.service=high_performance."
               .formatted(channel, said(e)),
           e);

@@ -96,10 +96,12 @@ final class IngestApi {
     }
     String jwt = sign((LoginKey) settings.credential());
     String host = findHost(jwt, "KEYPAIR_JWT");
+    // Spaces separate scopes, so a role with one is named in the JWT alone.
+    String scope = roleScope().contains(" ") ? host : host + " " + roleScope();
     Reply reply =
         http.postForm(
             request(settings.url().host(), "/oauth/token", jwt, "KEYPAIR_JWT"),
-            Map.of("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer", "scope", host));
+            Map.of("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer", "scope", scope));
     return new Access(host, value(reply, "token", "[\\x21-\\x7E]+"), now);
   }
 
@@ -130,7 +132,17 @@ final class IngestApi {
     return HttpRequest.newBuilder(settings.url().on(host, path))
         .header("Authorization", "Bearer " + token)
         .header("X-Snowflake-Authorization-Token-Type", type)
+        // Snowflake refuses a request without this, and the JDK sends none by itself.
+        .header("Accept", "application/json")
         .header("User-Agent", "Firn");
+  }
+
+  /**
+   * Without it, the user's default role would write. Snowflake's SDK puts it in the JWT, and REST
+   * clients in the token's scope.
+   */
+  private String roleScope() {
+    return "session:role:" + Sql.quoteIfNeeded(settings.role());
   }
 
   private String sign(LoginKey key) {
@@ -141,8 +153,7 @@ final class IngestApi {
             .objectNode()
             .put("iss", subject + "." + key.fingerprint())
             .put("sub", subject)
-            // As Snowflake's SDK names the role. Without it, the user's default role would write.
-            .put("scp", "session:role:" + Sql.quoteIfNeeded(settings.role()))
+            .put("scp", roleScope())
             .put("iat", now)
             .put("exp", now + MINUTES.toSeconds(50))
             .toString();

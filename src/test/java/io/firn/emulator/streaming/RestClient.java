@@ -101,6 +101,7 @@ final class RestClient {
     HttpRequest.Builder request =
         HttpRequest.newBuilder(URI.create(url + path))
             .method(method, HttpRequest.BodyPublishers.ofByteArray(body))
+            .header("Accept", "application/json")
             .header("Authorization", "Bearer " + bearer);
     for (int i = 0; i < headers.length; i += 2) {
       request.setHeader(headers[i], headers[i + 1]);

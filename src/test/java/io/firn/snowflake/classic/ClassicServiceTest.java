@@ -12,6 +12,7 @@ import io.firn.emulator.streaming.Fault;
 import io.firn.emulator.streaming.Fault.Call;
 import io.firn.schema.TableShape;
 import io.firn.snowflake.Client;
+import io.firn.snowflake.StreamingService;
 import io.firn.testing.Account;
 import io.firn.testing.Await;
 import java.math.BigDecimal;
@@ -146,7 +147,9 @@ class ClassicServiceTest {
       assertFails(FATAL, wrong::open).hasMessageContaining(overrides);
     }
     account.execute("CREATE OR REPLACE TABLE t (id NUMBER DEFAULT 1)");
-    assertFails(FATAL, client::open).hasMessageContainingAll("default", "high_performance");
+    assertFails(FATAL, client::open)
+        .isInstanceOf(StreamingService.Unsupported.class)
+        .hasMessageContainingAll("default", "high_performance");
   }
 
   @Test
