@@ -93,7 +93,7 @@ class BruteForceIT {
     config.put(RULE + "severity", "critical");
     config.put(RULE + "message", "{{ window.count }} failures for {{ key }}");
     config.put(RULE + "context.sql", "SELECT team FROM users WHERE name = {{ key }}");
-    config.put(RULE + "context.timeout", "2m");
+    config.put(RULE + "context.timeout", "1m");
     return config;
   }
 
