@@ -59,7 +59,8 @@ public record ColumnType(Kind kind, int size, int scale) {
     TIMESTAMP_TZ,
     /**
      * A JSON value: Map with String keys, List, String (text, never JSON to be parsed), Boolean or
-     * a finite boxed number, BigInteger or BigDecimal. Maps and lists may hold null.
+     * a finite boxed number, BigInteger, or BigDecimal that prints with no exponent. Maps and lists
+     * may hold null.
      */
     VARIANT,
     /** A Map, as for VARIANT. */

@@ -162,9 +162,9 @@ public final class JsonRenderer {
       throw new Unstorable("is nested more than " + MAX_DEPTH + " levels deep");
     }
     if (value instanceof Struct struct) {
-      Map<String, @Nullable Object> object = new LinkedHashMap<>();
+      Members object = new Members(struct.schema().fields().size());
       for (Field field : struct.schema().fields()) {
-        object.put(key(field.name()), render(field.schema(), valueOf(struct, field), depth));
+        object.add(key(field.name()), render(field.schema(), valueOf(struct, field), depth));
       }
       return object;
     } else if (value instanceof Map<?, ?> map) {

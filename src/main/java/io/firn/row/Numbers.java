@@ -116,9 +116,29 @@ final class Numbers {
     if (number.signum() == 0 && number.scale() < 0) {
       return BigDecimal.ZERO;
     } else if (fitsNumber(number)) {
+      if (number.scale() - number.precision() >= 6) {
+        return new Tiny(number);
+      }
       return number.scale() < 0 ? number.setScale(0) : number;
     }
     Double same = exactDouble(number);
     return same != null ? same : text(number);
+  }
+
+  /**
+   * A number that BigDecimal would print with an exponent. The classic SDK writes JSON with
+   * toString, and Snowflake reads an exponent as a double.
+   */
+  private static final class Tiny extends BigDecimal {
+    private static final long serialVersionUID = 1L;
+
+    Tiny(BigDecimal number) {
+      super(number.unscaledValue(), number.scale());
+    }
+
+    @Override
+    public String toString() {
+      return toPlainString();
+    }
   }
 }

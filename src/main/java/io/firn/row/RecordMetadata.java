@@ -20,26 +20,26 @@ public record RecordMetadata(boolean topic, boolean position, boolean time, bool
    * @throws Unstorable if no VARIANT can hold its key or a header
    */
   public Map<String, @Nullable Object> of(SinkRecord record, JsonRenderer json) {
-    Map<String, @Nullable Object> metadata = new LinkedHashMap<>();
+    Members metadata = new Members(7);
     if (topic) {
-      metadata.put("topic", json.render(null, record.topic()));
+      metadata.add("topic", json.render(null, record.topic()));
     }
     if (position) {
-      metadata.put("offset", record.kafkaOffset());
-      metadata.put("partition", record.kafkaPartition());
+      metadata.add("offset", record.kafkaOffset());
+      metadata.add("partition", record.kafkaPartition());
     }
     TimestampType type = record.timestampType();
     if (time && type != null && type != TimestampType.NO_TIMESTAMP_TYPE) {
-      metadata.put(type.name, record.timestamp());
+      metadata.add(type.name, record.timestamp());
     }
     if (pushTime) {
-      metadata.put("SnowflakeConnectorPushTime", System.currentTimeMillis());
+      metadata.add("SnowflakeConnectorPushTime", System.currentTimeMillis());
     }
     if (record.key() != null) {
-      metadata.put("key", json.render(record.keySchema(), record.key()));
+      metadata.add("key", json.render(record.keySchema(), record.key()));
     }
     if (!record.headers().isEmpty()) {
-      metadata.put("headers", headers(record, json));
+      metadata.add("headers", headers(record, json));
     }
     return metadata;
   }

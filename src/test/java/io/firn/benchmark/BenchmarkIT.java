@@ -35,7 +35,7 @@ import org.junit.jupiter.api.io.TempDir;
 class BenchmarkIT {
   private static final String SINKS = System.getProperty("firn.benchmark.sinks", ".*");
   private static final String WORKLOADS = System.getProperty("firn.benchmark.workloads", "");
-  private static final int RECORDS = Integer.getInteger("firn.benchmark.records", 100_000);
+  private static final int RECORDS = Integer.getInteger("firn.benchmark.records", 200_000);
   private static final int RUNS = Integer.getInteger("firn.benchmark.runs", 3);
   private static final boolean PROFILE = Boolean.getBoolean("firn.benchmark.profile");
 

@@ -49,6 +49,12 @@ class JsonRendererTest {
     assertThat(ExactJson.write(toJson(null, number))).isEqualTo(json);
   }
 
+  @ParameterizedTest
+  @CsvSource({"1.5E-6, 0.0000015", "1.5E-7, 0.00000015", "0E-7, 0.0000000", "1E+2, 100"})
+  void aDecimalPrintsWithNoExponentForTheClassicSdk(BigDecimal sent, String printed) {
+    assertThat(JsonRenderer.toJson(null, sent)).hasToString(printed);
+  }
+
   @Test
   void aDoubleIsWrittenWithoutAnExponentWhereItCanBe() {
     assertThat(ExactJson.write(toJson(null, List.of(1700000000.1234567, 0.0001, 1e300))))

@@ -9,6 +9,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.firn.delivery.Channel;
 import io.firn.delivery.ChannelKey;
+import io.firn.row.JsonRenderer;
 import io.firn.row.TableName;
 import io.firn.schema.TableShape;
 import io.firn.testing.Account;
@@ -163,7 +164,14 @@ class ChannelsTest {
     }
     store(
         new Object[] {
-          9L, Map.of("a", Arrays.asList(null, small, new BigInteger("18446744073709551617"), ""))
+          9L,
+          Map.of(
+              "a",
+              Arrays.asList(
+                  null,
+                  JsonRenderer.toJson(null, small),
+                  new BigInteger("18446744073709551617"),
+                  ""))
         });
     List<JsonNode> stored =
         account.query("SELECT v FROM t ORDER BY id").stream()

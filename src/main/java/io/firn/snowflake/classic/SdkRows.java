@@ -1,17 +1,14 @@
 package io.firn.snowflake.classic;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
-import com.google.common.collect.Maps;
 import io.firn.row.ColumnType;
 import io.firn.row.ColumnType.Kind;
+import io.firn.row.Members;
 import io.firn.schema.Column;
 import io.firn.schema.Fit;
 import io.firn.schema.TableShape;
-import io.firn.snowflake.Decimals;
 import io.firn.snowflake.Sql;
-import java.math.BigDecimal;
 import java.util.HashMap;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -74,13 +71,13 @@ final class SdkRows {
     };
   }
 
-  Map<String, Object> toMap(@Nullable Object[] row) {
-    Map<String, Object> map = Maps.newHashMapWithExpectedSize(row.length);
+  Map<String, @Nullable Object> toMap(@Nullable Object[] row) {
+    Members map = new Members(row.length);
     for (int i = 0; i < row.length; i++) {
       Object value = row[i];
       // The SDK stores null in a column left out, and knows nothing of defaults.
       if (value != null && value != Fit.DEFAULT) {
-        map.put(keys[i], holdsJson[i] ? json(value) : value);
+        map.add(keys[i], holdsJson[i] ? json(value) : value);
       }
     }
     return map;
@@ -91,54 +88,6 @@ final class SdkRows {
       // The SDK parses a String as JSON, though only at the top.
       return '"' + new String(JsonStringEncoder.getInstance().quoteAsString(text)) + '"';
     }
-    return hasExponent(value) ? Objects.requireNonNull(withoutExponents(value)) : value;
-  }
-
-  private static boolean hasExponent(@Nullable Object value) {
-    if (value instanceof String || value instanceof Long) {
-      return false;
-    }
-    if (value instanceof BigDecimal number) {
-      return number.scale() < 0 || number.scale() - number.precision() >= 6;
-    }
-    Iterable<?> children =
-        value instanceof Map<?, ?> map
-            ? map.values()
-            : value instanceof List<?> list ? list : List.of();
-    for (Object child : children) {
-      if (hasExponent(child)) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  private static @Nullable Object withoutExponents(@Nullable Object value) {
-    if (value instanceof Map<?, ?> map) {
-      Map<Object, @Nullable Object> copy = new LinkedHashMap<>();
-      map.forEach((key, child) -> copy.put(key, withoutExponents(child)));
-      return copy;
-    }
-    if (value instanceof List<?> list) {
-      return list.stream().map(SdkRows::withoutExponents).toList();
-    }
-    return value instanceof BigDecimal number ? new PlainDecimal(number) : value;
-  }
-
-  /** The SDK writes a BigDecimal into JSON with toString. */
-  private static final class PlainDecimal extends BigDecimal {
-    private static final long serialVersionUID = 1L;
-
-    private final String text;
-
-    PlainDecimal(BigDecimal number) {
-      super(number.unscaledValue(), number.scale());
-      text = Decimals.json(number);
-    }
-
-    @Override
-    public String toString() {
-      return text;
-    }
+    return value;
   }
 }

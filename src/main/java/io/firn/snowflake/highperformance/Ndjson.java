@@ -13,7 +13,6 @@ import io.firn.row.Names;
 import io.firn.schema.Column;
 import io.firn.schema.Fit;
 import io.firn.schema.TableShape;
-import io.firn.snowflake.Decimals;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;
@@ -99,7 +98,7 @@ final class Ndjson {
       out.writeNull();
     } else if (value instanceof Number number) {
       out.writeNumber(
-          number instanceof BigDecimal exact ? Decimals.json(exact) : number.toString());
+          number instanceof BigDecimal exact ? exact.toPlainString() : number.toString());
     } else if (value instanceof Map<?, ?> map) {
       out.writeStartObject();
       for (Map.Entry<?, ?> entry : map.entrySet()) {

@@ -32,7 +32,7 @@ final class RestChannel implements Channel {
   /** The service bills by the byte, so rows wait only to share a request. */
   private static final long LINGER_NANOS = SECONDS.toNanos(1);
 
-  private static final int WORTH_SENDING_BYTES = 2_000_000;
+  private static final int WORTH_SENDING_BYTES = 3_500_000;
   private static final long FIRST_BACKOFF_NANOS = SECONDS.toNanos(1) / 2;
 
   /** What the channels of one service have in common. */
