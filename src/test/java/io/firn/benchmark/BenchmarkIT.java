@@ -85,7 +85,7 @@ class BenchmarkIT {
       boolean first = workload == workloads.get(0);
       List<Sink> sinks =
           chosen(Sink.values()).stream()
-              .filter(sink -> sink != Sink.TEN_RULES || first)
+              .filter(sink -> (sink != Sink.TEN_RULES && sink != Sink.EXACT_JSON) || first)
               .filter(sink -> sink != Sink.BARE_SDK || workload.format == Format.JSON)
               .toList();
       Feed feed = new Feed(cluster, workload, PARTITIONS);
@@ -120,12 +120,12 @@ class BenchmarkIT {
         "µs/record",
         "Records/s",
         "Peak heap MB");
-    scale(RECORDS, PARTITIONS, NARROW);
-    scale(RECORDS * 10, PARTITIONS, NARROW);
-    scale(RECORDS, 100, NARROW);
-    scale(RECORDS, 1000, NARROW);
-    scale(RECORDS / 5, PARTITIONS, 20);
-    scale(RECORDS / 5, PARTITIONS, 200);
+    scale(RECORDS / 2, PARTITIONS, NARROW);
+    scale(RECORDS * 5, PARTITIONS, NARROW);
+    scale(RECORDS / 2, 100, NARROW);
+    scale(RECORDS / 2, 1000, NARROW);
+    scale(RECORDS / 10, PARTITIONS, 20);
+    scale(RECORDS / 10, PARTITIONS, 200);
   }
 
   private static void scale(int records, int partitions, int fields) throws Exception {
@@ -147,6 +147,24 @@ class BenchmarkIT {
 
   @Test
   @Order(3)
+  void memory() throws Exception {
+    report("\nMost heap left by a full collection during the run, in MB\n");
+    header("Sink", "Backlog", "Live heap");
+    for (int records : new int[] {RECORDS / 2, RECORDS * 5}) {
+      Feed feed = new Feed(cluster, narrowJson(), PARTITIONS);
+      List<Load> loads = started(firn(), feed);
+      loads.forEach(Load::pause);
+      feed.fill(records);
+      for (Load load : loads) {
+        try (load) {
+          row(load.sink.title, text(records, 0), text(load.drainCollecting(), 0));
+        }
+      }
+    }
+  }
+
+  @Test
+  @Order(4)
   void alerts() throws Exception {
     report(
         "\nMilliseconds from produce, at %,d records/s\n".formatted(AlertTimer.RECORDS_PER_SECOND));
@@ -176,7 +194,7 @@ class BenchmarkIT {
   }
 
   @Test
-  @Order(4)
+  @Order(5)
   void idling() throws Exception {
     report("\nPercent of a core, whole worker\n");
     header("Sink", "No connector", "One idle task");

@@ -85,12 +85,27 @@ final class Load implements AutoCloseable {
             cpu.collector() * micros,
             cpu.compiler() * micros,
             rates.getMax(),
-            worker.peakHeapMegabytes());
+            worker.peakHeapMegabytes("Pause"));
     runs.add(run);
     System.err.printf(
         "%s: %d records in %.1f s, %.1f us each (GC %.1f; JIT %.1f more), %d MB%n",
         sink.title, records, seconds, run.cpu, run.collector, run.compiler, run.heap);
     pause();
+  }
+
+  /** Drains under repeated full collections, and returns the most megabytes that one has left. */
+  int drainCollecting() throws Exception {
+    worker.collectGarbage();
+    connector.call("PUT", "/resume", null).ok();
+    Await.equal(
+        sink.title + "'s rows",
+        feed.sent(),
+        () -> {
+          worker.jcmd("GC.run");
+          Thread.sleep(500);
+          return rows();
+        });
+    return worker.peakHeapMegabytes("Pause Full");
   }
 
   /** Starts a flight recording, which {@link #endProfile} writes to the file. */

@@ -37,7 +37,6 @@ final class MeteredWorker implements AutoCloseable {
           "-XX:InitiatingHeapOccupancyPercent=35",
           "-XX:-UseDynamicNumberOfCompilerThreads");
 
-  private static final Pattern HEAP_AFTER_PAUSE = Pattern.compile("Pause .*->(\\d+)M");
   private static final double SECONDS_PER_TICK = 0.01;
 
   /**
@@ -103,9 +102,12 @@ final class MeteredWorker implements AutoCloseable {
     jcmd("GC.run");
   }
 
-  /** The most that any collection has left in the heap, which includes old garbage. */
-  int peakHeapMegabytes() throws IOException {
-    return HEAP_AFTER_PAUSE
+  /**
+   * The most that a collection of this kind has left in the heap. All but full ones leave old
+   * garbage.
+   */
+  int peakHeapMegabytes(String kind) throws IOException {
+    return Pattern.compile(kind + " .*->(\\d+)M")
         .matcher(Files.readString(gcLog).substring(gcLogRead))
         .results()
         .mapToInt(pause -> Integer.parseInt(pause.group(1)))

@@ -18,6 +18,7 @@ enum Sink {
   CLASSIC("Firn, classic"),
   HIGH_PERFORMANCE("Firn, high-performance"),
   TEN_RULES("Firn, high-performance, ten rules"),
+  EXACT_JSON("Firn, high-performance, ExactJsonConverter"),
   DISCARD("Discarding sink");
 
   /** The first matches one record in 10,000, and the rest none. */
@@ -62,6 +63,10 @@ enum Sink {
       case TEN_RULES -> {
         settings.put("firn.service", "high_performance");
         settings.putAll(rules(RULES));
+      }
+      case EXACT_JSON -> {
+        settings.put("firn.service", "high_performance");
+        settings.put("value.converter", "io.firn.connect.ExactJsonConverter");
       }
       case CLASSIC -> {}
     }

@@ -9,6 +9,7 @@ import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,21 +22,33 @@ final class Commit {
   private static final Logger LOG = LoggerFactory.getLogger(Commit.class);
 
   private final Store store;
-  private final Transaction transaction;
+  private final List<Batch> batches;
+  private final IdentityHashMap<Batch, Batch.Rows> readAhead = new IdentityHashMap<>();
   private final Map<String, ChannelState> states = new HashMap<>();
   private final Map<Table, List<@Nullable Object[]>> appends = new HashMap<>();
 
-  Commit(Store store, Transaction transaction) {
+  /** Decodes the batches before the transaction starts, since all other writers wait for that. */
+  Commit(Store store, List<Batch> batches) {
     this.store = store;
-    this.transaction = transaction;
-  }
-
-  /** Returns how many of the batches are done with: stored, or discarded for good. */
-  int apply(List<Batch> batches) throws SQLException, IOException {
-    int done = 0;
+    this.batches = batches;
     for (Batch batch : batches) {
       Table table = target(batch).orElse(null);
       Batch.Rows rows = table == null ? null : read(batch, table);
+      if (rows != null && rows.table().equals(table)) {
+        readAhead.put(batch, rows);
+      }
+    }
+  }
+
+  /** Returns how many of the batches are done with: stored, or discarded for good. */
+  int apply(Transaction transaction) throws SQLException, IOException {
+    int done = 0;
+    for (Batch batch : batches) {
+      Table table = target(batch).orElse(null);
+      Batch.Rows rows = readAhead.get(batch);
+      if (rows == null || !rows.table().equals(table)) {
+        rows = table == null ? null : read(batch, table);
+      }
       if (rows != null && !rows.table().equals(table)) {
         // A table evolves in a transaction of its own, and the batch is read again after it.
         if (done == 0) {

@@ -90,7 +90,7 @@ final class Committer implements AutoCloseable {
 
   private int commit(List<Batch> batches) {
     try {
-      return store.write(transaction -> new Commit(store, transaction).apply(batches));
+      return store.write(new Commit(store, batches)::apply);
     } catch (SQLException | IOException | RuntimeException | OutOfMemoryError e) {
       LOG.error("Cannot commit streamed rows; their channels must be reopened", e);
       batches.forEach(batch -> batch.invalidate(Code.ERR_CHANNEL_MUST_BE_REOPENED));
