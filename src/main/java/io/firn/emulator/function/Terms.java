@@ -52,15 +52,7 @@ public final class Terms {
       try {
         return Term.constant(body.apply(constants), result);
       } catch (SqlError e) {
-        // It is no error in a branch that is never taken, so it waits until it is run.
-        return call(
-            name,
-            result,
-            arguments,
-            varying,
-            texts -> {
-              throw e;
-            });
+        // It is no error in a branch that is never taken, so it is left to come again when run.
       }
     }
     return call(
