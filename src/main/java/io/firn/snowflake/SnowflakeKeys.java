@@ -189,7 +189,8 @@ final class SnowflakeKeys {
         "Whether a high-performance channel with no token takes it from the classic channel"
             + " of Snowflake's own connector: skip, best_effort, or strict, which fails if there is"
             + " no such channel. The default is best_effort, or skip for a config written for"
-            + " version 4. Firn's own classic tokens are always taken.");
+            + " version 4. Firn's own classic tokens are taken regardless, if one of its tasks has"
+            + " started in the last 30 days.");
     key(
         SnowflakeSettings.MIGRATION_PREFIXED,
         BOOLEAN,
