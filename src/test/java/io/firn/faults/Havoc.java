@@ -179,14 +179,18 @@ final class Havoc implements AutoCloseable {
     trial.await(trial.sinks.get(0), "strikes of " + fault, goal, () -> Fault.strikes(url));
   }
 
-  /** Strikes one worker, and the other too if the first had no task of some connector. */
+  /** Strikes a worker, and then one with a task of any connector that the first had none of. */
   private void strikeWorkers(Trial trial, WorkerBlow blow) throws Exception {
     Set<Sink> struck = new HashSet<>();
     while (struck.size() < trial.sinks.size()) {
-      workers.add(workers.remove(0));
+      Await.until(
+          "a worker with tasks yet to be struck",
+          () -> {
+            workers.add(workers.remove(0));
+            return !struck.containsAll(guests(trial, workers.get(1)));
+          });
       ConnectWorker victim = workers.get(1);
       trial.worker = workers.get(0);
-      Await.until("tasks on the victim", () -> !guests(trial, victim).isEmpty());
       trial.awaitCaughtUp();
       struck.addAll(guests(trial, victim));
       blow.strike(victim);
