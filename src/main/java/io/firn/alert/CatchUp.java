@@ -29,6 +29,10 @@ final class CatchUp {
     owed += alerts;
   }
 
+  long bytes() {
+    return reading.bytes();
+  }
+
   long owed() {
     return owed;
   }

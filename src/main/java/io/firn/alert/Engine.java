@@ -28,6 +28,7 @@ final class Engine implements Alerting {
   private static final long SOON_MILLIS = 1_000;
 
   final Desk desk;
+  final Limits limits;
   final TableWriter writer;
   final List<Notifier> notifiers = new ArrayList<>();
 
@@ -38,7 +39,7 @@ final class Engine implements Alerting {
   final Set<Watch> behind = new LinkedHashSet<>();
 
   private final List<Rule> rules;
-  private final Limits limits;
+
   private final String connector;
   private final AlertStore store;
   private final Contexts contexts;

@@ -45,6 +45,11 @@ final class Memory {
     clock = new EventClock(start.clock(), rule.lateness(), limits);
   }
 
+  /** Its heap, by figures measured on a 64-bit JVM with short keys. */
+  long bytes() {
+    return entries.size() * (130L + (sums ? 250 : 0) + (distinct ? 205 : 0)) + groups.size() * 225L;
+  }
+
   /** How to rebuild this on reaching that offset, which is the next one. */
   Checkpoint checkpoint(long offset) {
     if (offset <= start.at()) {

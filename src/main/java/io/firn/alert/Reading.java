@@ -40,6 +40,14 @@ final class Reading {
     return position;
   }
 
+  long bytes() {
+    long bytes = 0;
+    for (Memory memory : memories) {
+      bytes += memory == null ? 0 : memory.bytes();
+    }
+    return bytes;
+  }
+
   /** Where it has got to. While it is still rebuilding, that is where it started. */
   Place place() {
     Map<String, Checkpoint> checkpoints = new HashMap<>();

@@ -36,6 +36,7 @@ final class Watch implements PartitionAlerts {
   private final List<Debt> debts = new ArrayList<>();
   private final Reading live;
   private @Nullable CatchUp catchUp;
+  private long weight;
 
   Watch(Engine engine, TopicPartition partition, int generation, long doneBelow, List<Mark> marks) {
     this.engine = engine;
@@ -77,6 +78,8 @@ final class Watch implements PartitionAlerts {
 
   @Override
   public void accept(SinkRecord record) {
+    // Before anything else, so that a failure leaves the mark as it was.
+    weigh(live.bytes() + (catchUp == null ? 0 : catchUp.bytes()));
     List<Match> matches = Match.takeFrom(record);
     long offset = record.originalKafkaOffset();
     if (catchUp != null && catchUp.reading()) {
@@ -111,6 +114,12 @@ final class Watch implements PartitionAlerts {
         post(alert, record, place, owed && catchUp == null, routes, watcher);
       }
     }
+  }
+
+  private void weigh(long bytes) {
+    long change = bytes - weight;
+    weight = bytes;
+    engine.limits.heap().change(change);
   }
 
   private void acceptAgain(CatchUp behind, SinkRecord record, List<Match> matches) {
@@ -224,6 +233,7 @@ final class Watch implements PartitionAlerts {
 
   @Override
   public void close() {
+    weigh(0);
     synchronized (desk) {
       engine.behind.remove(this);
       engine.writer.backlog.cancel(table);

@@ -19,7 +19,7 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "check",
     description =
-        "Finds what would stop a connector: its settings, rules, key, login, grants, warehouse and tables. It changes nothing, and exits with 1 on a problem.")
+        "Find what would stop a connector: its settings, rules, key, login, grants, warehouse and tables. Changes nothing.")
 final class CheckCommand implements Callable<Integer> {
   @Spec private CommandSpec command;
 

@@ -68,7 +68,7 @@ class WindowPropertyTest {
     long furthestResume = 0;
     for (int seed = 0; seed < SEEDS; seed++) {
       Random random = new Random(seed);
-      rig.limits = new Limits(1000, 1000, 1000, 5, 3, 40);
+      rig.limits = new Limits(1000, 1000, 1000, 5, 3, 40, Heap.WORKER);
       fillLog(random, false);
       furthestResume += runWithFaults(random, seed);
       Set<String> expected = naive();
@@ -94,7 +94,8 @@ class WindowPropertyTest {
               10 + random.nextInt(100),
               1 + random.nextInt(5),
               1 + random.nextInt(3),
-              2 + random.nextInt(20));
+              2 + random.nextInt(20),
+              Heap.WORKER);
       fillLog(random, true);
       restartAfresh();
       rig.settle();

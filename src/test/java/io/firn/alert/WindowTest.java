@@ -117,6 +117,26 @@ class WindowTest {
   }
 
   @Test
+  void windowsThatWouldExhaustTheWorkerFailTheTaskAndLoseNothing() {
+    rig.limits = new Limits(1000, 1000, 1000, 32, 32, 1000, new Heap(10_000));
+    rig.start(0);
+    attack("ann", 2);
+    for (int i = 0; i < 100; i++) {
+      attack("user" + i, 1);
+    }
+    attack("ann", 1);
+    assertThatThrownBy(rig::settle)
+        .hasMessageContainingAll("heap", "firn.alerts.window.max.records");
+    String mark = rig.partition.mark();
+    rig.partition.close();
+    rig.limits.heap().change(10_000); // All of it is free again.
+
+    rig.limits = rig.settings.limits();
+    rig.start(0, mark).settle();
+    assertThat(rig.messages()).containsExactly("ann 3");
+  }
+
+  @Test
   void recordsWithNoKeyAreErrorsUnlessTheScopeIsThePartition() {
     attack(null, 3);
     rig.settle();
