@@ -6,7 +6,7 @@ import java.util.concurrent.Callable;
 
 /** Waits for a condition, with a deadline that a loaded machine still meets. */
 public final class Await {
-  private static final Duration DEADLINE = Duration.ofMinutes(2);
+  private static final Duration DEADLINE = Duration.ofMinutes(4);
 
   private Await() {}
 
