@@ -9,9 +9,12 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.firn.testing.Account;
 import io.firn.testing.Cluster;
 import io.firn.testing.ConnectWorker;
+import java.io.IOException;
 import java.math.BigDecimal;
 import java.nio.charset.StandardCharsets;
 import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Base64;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -96,7 +99,7 @@ class MainJobIT {
       }
 
       // No further wait: an offset is committed only once its row and its alert are stored.
-      List<Map<String, Object>> rows = account.query("SELECT * FROM " + topic);
+      List<ObjectNode> rows = rows(account);
       assertThat(rows.size()).isEqualTo(RECORDS);
       assertThat(rows.stream().mapToInt(row -> checkRow(row, columns)).distinct().count())
           .isEqualTo(RECORDS);
@@ -114,8 +117,21 @@ class MainJobIT {
     }
   }
 
+  /**
+   * Each row's columns that are not NULL. They travel in Base64 because, before 4.3.1, Snowflake's
+   * driver fails on a large result when one of its reads ends inside an emoji.
+   */
+  private static List<ObjectNode> rows(Account account) throws IOException {
+    List<ObjectNode> rows = new ArrayList<>();
+    String sql = "SELECT BASE64_ENCODE(TO_JSON(OBJECT_CONSTRUCT(*))) AS encoded FROM " + topic;
+    for (Map<String, Object> row : account.query(sql)) {
+      rows.add((ObjectNode) JSON.readTree(Base64.getDecoder().decode((String) row.get("ENCODED"))));
+    }
+    return rows;
+  }
+
   /** Returns the id of the record that the row says it came from. */
-  private static int checkRow(Map<String, Object> row, boolean columns) {
+  private static int checkRow(ObjectNode row, boolean columns) {
     ObjectNode metadata = (ObjectNode) row.remove("RECORD_METADATA");
     int id = metadata.get("offset").asInt() * PARTITIONS + metadata.get("partition").asInt();
     ObjectNode origin = JSON.createObjectNode().put("topic", topic).put("key", key(id));
@@ -126,14 +142,9 @@ class MainJobIT {
     same(metadata.without("SnowflakeConnectorPushTime"), origin);
 
     ObjectNode stored = JSON.createObjectNode();
-    row.forEach(
-        (column, value) -> {
-          if (value != null) {
-            stored.set(
-                column.toLowerCase(Locale.ROOT),
-                value instanceof JsonNode node ? node : JSON.valueToTree(value));
-          }
-        });
+    for (Map.Entry<String, JsonNode> column : row.properties()) {
+      stored.set(column.getKey().toLowerCase(Locale.ROOT), column.getValue());
+    }
     same(stored, columns ? value(id) : JSON.createObjectNode().set("record_content", value(id)));
     return id;
   }
