@@ -55,11 +55,7 @@ final class SqlTables implements Tables {
     }
     List<Column> columns;
     try {
-      columns =
-          session.query(
-              "describe table " + table,
-              "DESC TABLE " + settings.qualified(table),
-              SqlTables::column);
+      columns = desc(table, SqlTables::column);
     } catch (Failure e) {
       if (SqlSession.isMissingObject(e)) {
         return Optional.empty();
@@ -72,6 +68,11 @@ final class SqlTables implements Tables {
               .formatted(table));
     }
     return Optional.of(new TableShape(table, List.copyOf(columns), listed.get().evolvable()));
+  }
+
+  private <T> List<T> desc(TableName table, SqlSession.RowReader<T> reader) {
+    return session.query(
+        "describe table " + table, "DESC TABLE " + settings.qualified(table), reader);
   }
 
   /** The exact name is preferred; another case counts if the account ignores case in quotes. */
@@ -179,9 +180,8 @@ final class SqlTables implements Tables {
       List<Column> widened = change.widened().stream().filter(c -> narrower(now, c)).toList();
       if (!widened.isEmpty() || !change.madeNullable().isEmpty()) {
         try {
-          alter(
-              table,
-              TableSql.loosen(qualified, widened, declaredTypes(table), change.madeNullable()));
+          Map<String, String> declared = widened.isEmpty() ? Map.of() : declaredTypes(table);
+          alter(table, TableSql.loosen(qualified, widened, declared, change.madeNullable()));
         } catch (Failure e) {
           if (e.kind() == Failure.Kind.FATAL && !columnsOf(table).equals(now)) {
             alter(table, change);
@@ -201,12 +201,7 @@ final class SqlTables implements Tables {
 
   /** Each column's type as DESC TABLE prints it. */
   private Map<String, String> declaredTypes(TableName table) {
-    return session
-        .query(
-            "describe table " + table,
-            "DESC TABLE " + settings.qualified(table),
-            row -> Map.entry(row.getString("name"), row.getString("type")))
-        .stream()
+    return desc(table, row -> Map.entry(row.getString("name"), row.getString("type"))).stream()
         .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
