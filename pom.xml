@@ -6,7 +6,7 @@
 
   <groupId>io.firn</groupId>
   <artifactId>firn</artifactId>
-  <version>0.1.0</version>
+  <version>0.2.0-SNAPSHOT</version>
   <name>Firn</name>
   <description>A Kafka Connect sink that streams records into Snowflake exactly once and alerts on them.</description>
 
@@ -254,9 +254,7 @@
             <configuration>
               <classifier>plugin</classifier>
               <excludes>
-                <exclude>io/firn/cli/**</exclude>
-                <exclude>io/firn/emulator/**</exclude>
-                <exclude>io/firn/sandbox/**</exclude>
+                <exclude>io/firn/tools/**</exclude>
               </excludes>
             </configuration>
           </execution>

@@ -19,7 +19,8 @@ class ArchitectureTest {
     var layers = layeredArchitecture().consideringOnlyDependenciesInLayers();
     for (String name :
         "row schema alert delivery snowflake connect emulator sandbox cli".split(" ", -1)) {
-      layers = layers.layer(name).definedBy("io.firn." + name + "..");
+      layers =
+          layers.layer(name).definedBy("io.firn." + name + "..", "io.firn.tools." + name + "..");
     }
     layers
         .whereLayer("row")
@@ -59,7 +60,8 @@ class ArchitectureTest {
   void thePluginNeedsNeitherWorkerInternalsNorTheCommandsLibraries() {
     noClasses()
         .that()
-        .resideOutsideOfPackages("io.firn.cli..", "io.firn.sandbox..", "io.firn.emulator..")
+        .resideOutsideOfPackages(
+            "io.firn.tools.cli..", "io.firn.tools.sandbox..", "io.firn.tools.emulator..")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(

@@ -1,6 +1,6 @@
 package io.firn.alert;
 
-import io.firn.row.Failure;
+import io.firn.common.Failure;
 import java.util.concurrent.Executor;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.LongSupplier;

@@ -1,6 +1,6 @@
 package io.firn.alert;
 
-import io.firn.row.Spelling;
+import io.firn.common.Spelling;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -3,7 +3,7 @@ package io.firn.alert;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
-import io.firn.row.Failure;
+import io.firn.common.Failure;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -1,6 +1,6 @@
 package io.firn.alert;
 
-import io.firn.row.Version;
+import io.firn.common.Version;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

@@ -1,6 +1,6 @@
 package io.firn.alert;
 
-import io.firn.row.Spelling;
+import io.firn.common.Spelling;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;

@@ -1,6 +1,6 @@
 package io.firn.alert;
 
-import io.firn.row.Failure;
+import io.firn.common.Failure;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashMap;

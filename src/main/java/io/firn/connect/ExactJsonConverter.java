@@ -2,9 +2,9 @@ package io.firn.connect;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.firn.common.Version;
 import io.firn.row.ExactJson;
 import io.firn.row.JsonRenderer;
-import io.firn.row.Version;
 import java.util.Map;
 import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.connect.components.Versioned;

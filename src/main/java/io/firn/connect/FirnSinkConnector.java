@@ -1,7 +1,7 @@
 package io.firn.connect;
 
+import io.firn.common.Version;
 import io.firn.delivery.Reposition;
-import io.firn.row.Version;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

@@ -2,8 +2,8 @@ package io.firn.connect;
 
 import static java.util.Objects.requireNonNull;
 
+import io.firn.common.Version;
 import io.firn.delivery.Delivery;
-import io.firn.row.Version;
 import java.util.Collection;
 import java.util.Map;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;

@@ -1,9 +1,9 @@
 package io.firn.connect;
 
 import io.firn.alert.AlertSettings;
-import io.firn.row.Failure;
+import io.firn.common.Failure;
+import io.firn.common.Spelling;
 import io.firn.row.RowSettings;
-import io.firn.row.Spelling;
 import io.firn.snowflake.SnowflakeSettings;
 import java.util.Arrays;
 import java.util.List;

@@ -5,7 +5,7 @@ import java.util.List;
 
 /**
  * One task's view of a streaming service. Thread-safe. Calls may block, so the task thread leaves
- * them to others, and they report trouble by throwing a {@link io.firn.row.Failure}.
+ * them to others, and they report trouble by throwing a {@link io.firn.common.Failure}.
  */
 public interface Channels extends AutoCloseable {
   /**

@@ -1,6 +1,6 @@
 package io.firn.delivery;
 
-import io.firn.row.Failure;
+import io.firn.common.Failure;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
 import java.util.TreeMap;

@@ -1,7 +1,7 @@
 package io.firn.delivery;
 
+import io.firn.common.Failure;
 import io.firn.delivery.Lane.State;
-import io.firn.row.Failure;
 import io.firn.row.TableName;
 import io.firn.schema.SchemaChange;
 import io.firn.schema.TableShape;

@@ -1,6 +1,6 @@
 package io.firn.delivery;
 
-import io.firn.row.Failure;
+import io.firn.common.Failure;
 import io.firn.schema.Fit;
 import org.apache.kafka.connect.errors.DataException;
 import org.apache.kafka.connect.sink.ErrantRecordReporter;

@@ -1,6 +1,6 @@
 package io.firn.delivery;
 
-import io.firn.row.Failure;
+import io.firn.common.Failure;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;

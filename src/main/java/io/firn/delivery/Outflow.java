@@ -1,6 +1,6 @@
 package io.firn.delivery;
 
-import io.firn.row.Failure;
+import io.firn.common.Failure;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;

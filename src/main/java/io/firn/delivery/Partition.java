@@ -2,7 +2,7 @@ package io.firn.delivery;
 
 import io.firn.alert.Alerting;
 import io.firn.alert.PartitionAlerts;
-import io.firn.row.Failure;
+import io.firn.common.Failure;
 import io.firn.row.TableName;
 import java.util.Collection;
 import java.util.HashMap;

@@ -1,7 +1,7 @@
 package io.firn.delivery;
 
+import io.firn.common.Failure;
 import io.firn.delivery.Lane.State;
-import io.firn.row.Failure;
 import io.firn.schema.TableShape;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;

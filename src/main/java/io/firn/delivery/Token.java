@@ -1,6 +1,6 @@
 package io.firn.delivery;
 
-import io.firn.row.Failure;
+import io.firn.common.Failure;
 import org.jspecify.annotations.Nullable;
 
 /**

@@ -4,9 +4,9 @@ import static java.util.stream.Collectors.joining;
 
 import io.firn.alert.Alert;
 import io.firn.alert.AlertSettings;
+import io.firn.common.Failure;
 import io.firn.row.ColumnType;
 import io.firn.row.ColumnType.Kind;
-import io.firn.row.Failure;
 import io.firn.row.TableName;
 import io.firn.schema.Column;
 import io.firn.schema.TableShape;

@@ -2,8 +2,8 @@ package io.firn.snowflake;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.firn.common.Failure;
 import io.firn.delivery.Channel;
-import io.firn.row.Failure;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;

@@ -4,8 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.hash.Hashing;
+import io.firn.common.Failure;
 import io.firn.row.ChangeEvent;
-import io.firn.row.Failure;
 import io.firn.row.Names;
 import io.firn.row.TableName;
 import io.firn.schema.Column;

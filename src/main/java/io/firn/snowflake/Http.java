@@ -8,7 +8,7 @@ import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.base.Suppliers;
-import io.firn.row.Failure;
+import io.firn.common.Failure;
 import java.net.InetSocketAddress;
 import java.net.ProxySelector;
 import java.net.URLEncoder;

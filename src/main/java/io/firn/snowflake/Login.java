@@ -1,6 +1,6 @@
 package io.firn.snowflake;
 
-import io.firn.row.Failure;
+import io.firn.common.Failure;
 import java.lang.reflect.Proxy;
 import java.security.interfaces.RSAPrivateCrtKey;
 import java.sql.Connection;

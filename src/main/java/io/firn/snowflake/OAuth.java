@@ -5,7 +5,7 @@ import static io.firn.snowflake.SettingValues.text;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.firn.row.Failure;
+import io.firn.common.Failure;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.http.HttpRequest;

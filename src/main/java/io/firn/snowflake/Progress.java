@@ -1,7 +1,7 @@
 package io.firn.snowflake;
 
+import io.firn.common.Failure;
 import io.firn.delivery.Channel;
-import io.firn.row.Failure;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Objects;

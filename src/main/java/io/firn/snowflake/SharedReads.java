@@ -1,6 +1,6 @@
 package io.firn.snowflake;
 
-import io.firn.row.Failure;
+import io.firn.common.Failure;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;

@@ -1,6 +1,6 @@
 package io.firn.snowflake;
 
-import io.firn.row.Failure;
+import io.firn.common.Failure;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

@@ -2,8 +2,8 @@ package io.firn.snowflake;
 
 import static java.util.stream.Collectors.toMap;
 
+import io.firn.common.Failure;
 import io.firn.row.ColumnType;
-import io.firn.row.Failure;
 import io.firn.row.TableName;
 import io.firn.schema.Column;
 import io.firn.schema.SchemaChange;

@@ -1,7 +1,7 @@
 package io.firn.snowflake;
 
+import io.firn.common.Failure;
 import io.firn.delivery.Channel;
-import io.firn.row.Failure;
 import io.firn.row.TableName;
 import java.time.Duration;
 import java.util.List;

@@ -1,9 +1,9 @@
 package io.firn.snowflake;
 
 import com.google.common.primitives.Longs;
+import io.firn.common.Failure;
 import io.firn.delivery.Channel;
 import io.firn.delivery.ChannelKey;
-import io.firn.row.Failure;
 import io.firn.snowflake.SnowflakeSettings.Service;
 import io.firn.snowflake.Takeover.Migration;
 import java.util.ArrayList;

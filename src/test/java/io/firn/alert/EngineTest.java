@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.firn.alert.Courier.Reply;
-import io.firn.row.Failure;
+import io.firn.common.Failure;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Collections;

@@ -3,11 +3,11 @@ package io.firn.alert;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.firn.connect.FirnSinkTask;
-import io.firn.emulator.streaming.Fault;
 import io.firn.testing.Account;
 import io.firn.testing.Cluster;
 import io.firn.testing.ConnectLoop;
 import io.firn.testing.Log;
+import io.firn.tools.emulator.streaming.Fault;
 import java.util.Map;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.junit.jupiter.api.Test;

@@ -2,7 +2,7 @@ package io.firn.alert;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.firn.row.Failure;
+import io.firn.common.Failure;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;

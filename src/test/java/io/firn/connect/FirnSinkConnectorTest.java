@@ -3,9 +3,9 @@ package io.firn.connect;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.firn.sandbox.EmulatedAccount;
 import io.firn.snowflake.SnowflakeSettings.Service;
 import io.firn.testing.Account;
+import io.firn.tools.sandbox.EmulatedAccount;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

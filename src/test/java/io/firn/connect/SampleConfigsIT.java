@@ -3,12 +3,12 @@ package io.firn.connect;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import io.firn.cli.ConnectorFile;
-import io.firn.sandbox.ConnectApi;
 import io.firn.testing.Account;
 import io.firn.testing.Cluster;
 import io.firn.testing.ConnectWorker;
 import io.firn.testing.OfficialTask;
+import io.firn.tools.cli.ConnectorFile;
+import io.firn.tools.sandbox.ConnectApi;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,9 +3,9 @@ package io.firn.delivery;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.firn.common.Failure;
 import io.firn.delivery.Scenario.Rules;
 import io.firn.row.ColumnType;
-import io.firn.row.Failure;
 import io.firn.row.TableName;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;

@@ -1,6 +1,6 @@
 package io.firn.delivery;
 
-import io.firn.row.Failure;
+import io.firn.common.Failure;
 import io.firn.row.TableName;
 import io.firn.schema.Column;
 import io.firn.schema.SchemaChange;

@@ -2,8 +2,8 @@ package io.firn.delivery;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.firn.common.Failure;
 import io.firn.row.ColumnType;
-import io.firn.row.Failure;
 import io.firn.row.TableName;
 import java.util.ArrayList;
 import java.util.HashMap;

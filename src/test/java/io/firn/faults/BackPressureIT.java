@@ -2,10 +2,10 @@ package io.firn.faults;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.firn.emulator.streaming.Fault;
 import io.firn.testing.Account;
 import io.firn.testing.Cluster;
 import io.firn.testing.ConnectWorker;
+import io.firn.tools.emulator.streaming.Fault;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;

@@ -6,8 +6,8 @@ import static io.firn.faults.Trial.COOPERATIVE;
 import static io.firn.faults.Trial.EAGER;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.firn.emulator.streaming.Fault;
 import io.firn.testing.Cluster;
+import io.firn.tools.emulator.streaming.Fault;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.AfterAll;

@@ -1,16 +1,16 @@
 package io.firn.faults;
 
-import static io.firn.emulator.streaming.Fault.Call.APPEND;
-import static io.firn.emulator.streaming.Fault.Call.OPEN;
-import static io.firn.emulator.streaming.Fault.Call.SQL;
-import static io.firn.emulator.streaming.Fault.Call.STATUS;
+import static io.firn.tools.emulator.streaming.Fault.Call.APPEND;
+import static io.firn.tools.emulator.streaming.Fault.Call.OPEN;
+import static io.firn.tools.emulator.streaming.Fault.Call.SQL;
+import static io.firn.tools.emulator.streaming.Fault.Call.STATUS;
 
-import io.firn.emulator.streaming.Fault;
-import io.firn.emulator.streaming.Fault.Kind;
 import io.firn.faults.Trial.Sink;
 import io.firn.testing.Await;
 import io.firn.testing.Cluster;
 import io.firn.testing.ConnectWorker;
+import io.firn.tools.emulator.streaming.Fault;
+import io.firn.tools.emulator.streaming.Fault.Kind;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashSet;

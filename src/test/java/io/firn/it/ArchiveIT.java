@@ -4,8 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.firn.row.Version;
-import io.firn.sandbox.Build;
+import io.firn.common.Version;
+import io.firn.tools.sandbox.Build;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -69,7 +69,7 @@ class ArchiveIT {
   void holdsNothingOfKafkasOrOfTheCommands() {
     String foreign =
         "(org/apache/kafka|kafka|scala|org/eclipse/jetty|org/slf4j/impl|picocli|org/duckdb|org/mariadb"
-            + "|org/junit|com/snowflake/(kafka|ingest)|io/firn/(cli|sandbox|emulator|testing))/.*";
+            + "|org/junit|com/snowflake/(kafka|ingest)|io/firn/(tools|testing))/.*";
     assertThat(IN_JARS.stream().filter(name -> name.matches(foreign)).limit(5)).isEmpty();
   }
 

@@ -2,7 +2,7 @@ package io.firn.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.firn.sandbox.Build;
+import io.firn.tools.sandbox.Build;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -4,11 +4,11 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.firn.sandbox.Build;
 import io.firn.testing.Account;
 import io.firn.testing.Await;
 import io.firn.testing.Cluster;
 import io.firn.testing.MariaDb;
+import io.firn.tools.sandbox.Build;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

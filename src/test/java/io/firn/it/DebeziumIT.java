@@ -2,13 +2,13 @@ package io.firn.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.firn.cli.ConnectorFile;
-import io.firn.sandbox.Build;
-import io.firn.sandbox.ConnectApi;
-import io.firn.sandbox.Sandbox;
 import io.firn.testing.Account;
 import io.firn.testing.ConnectWorker;
 import io.firn.testing.MariaDb;
+import io.firn.tools.cli.ConnectorFile;
+import io.firn.tools.sandbox.Build;
+import io.firn.tools.sandbox.ConnectApi;
+import io.firn.tools.sandbox.Sandbox;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;

@@ -2,7 +2,7 @@ package io.firn.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.firn.row.Version;
+import io.firn.common.Version;
 import io.firn.testing.Await;
 import java.nio.file.Path;
 import java.util.List;

@@ -2,9 +2,9 @@ package io.firn.it;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.firn.cli.ConnectorFile;
 import io.firn.testing.Account;
 import io.firn.testing.Cluster;
+import io.firn.tools.cli.ConnectorFile;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.HashMap;

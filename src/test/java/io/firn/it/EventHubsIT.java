@@ -4,11 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.firn.cli.ConnectorFile;
-import io.firn.sandbox.Ports;
 import io.firn.testing.Account;
 import io.firn.testing.Cluster;
 import io.firn.testing.ConnectWorker;
+import io.firn.tools.cli.ConnectorFile;
+import io.firn.tools.sandbox.Ports;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.firn.sandbox.ConnectApi;
-import io.firn.sandbox.Ports;
 import io.firn.testing.Await;
+import io.firn.tools.sandbox.ConnectApi;
+import io.firn.tools.sandbox.Ports;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.net.URI;

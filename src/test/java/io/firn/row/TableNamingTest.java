@@ -6,6 +6,7 @@ import static io.firn.row.Rows.settings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.firn.common.Failure;
 import java.util.List;
 import java.util.Locale;
 import org.junit.jupiter.api.Test;

@@ -4,9 +4,9 @@ import static io.firn.schema.Pipeline.expected;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
-import io.firn.emulator.Emulator;
-import io.firn.sandbox.EmulatedAccount;
 import io.firn.testing.Account;
+import io.firn.tools.emulator.Emulator;
+import io.firn.tools.sandbox.EmulatedAccount;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -3,9 +3,9 @@ package io.firn.snowflake;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowableOfType;
 
+import io.firn.common.Failure;
 import io.firn.delivery.Channel;
 import io.firn.delivery.ChannelKey;
-import io.firn.row.Failure;
 import io.firn.row.TableName;
 import io.firn.schema.TableShape;
 import io.firn.testing.Account;

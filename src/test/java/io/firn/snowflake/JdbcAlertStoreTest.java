@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.firn.alert.Alert;
 import io.firn.alert.AlertSettings;
-import io.firn.emulator.streaming.Fault;
+import io.firn.common.Failure;
 import io.firn.row.ExactJson;
-import io.firn.row.Failure;
 import io.firn.testing.Account;
+import io.firn.tools.emulator.streaming.Fault;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;

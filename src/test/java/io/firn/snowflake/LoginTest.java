@@ -1,21 +1,21 @@
 package io.firn.snowflake;
 
-import static io.firn.row.Failure.Kind.FATAL;
-import static io.firn.row.Failure.Kind.TRY_LATER;
+import static io.firn.common.Failure.Kind.FATAL;
+import static io.firn.common.Failure.Kind.TRY_LATER;
 import static io.firn.snowflake.Client.TABLE;
 import static io.firn.snowflake.Client.assertFails;
 import static io.firn.snowflake.SqlTablesTest.column;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.firn.delivery.Channel;
-import io.firn.emulator.Emulator;
-import io.firn.emulator.streaming.Fault;
 import io.firn.row.TableName;
 import io.firn.schema.SchemaChange;
 import io.firn.schema.TableShape;
 import io.firn.schema.Tables;
 import io.firn.testing.Account;
 import io.firn.testing.Await;
+import io.firn.tools.emulator.Emulator;
+import io.firn.tools.emulator.streaming.Fault;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;

@@ -4,12 +4,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.firn.connect.FirnSinkTask;
-import io.firn.emulator.streaming.Fault;
-import io.firn.emulator.streaming.Fault.Call;
-import io.firn.emulator.streaming.Fault.Kind;
 import io.firn.testing.Account;
 import io.firn.testing.ConnectLoop;
 import io.firn.testing.Log;
+import io.firn.tools.emulator.streaming.Fault;
+import io.firn.tools.emulator.streaming.Fault.Call;
+import io.firn.tools.emulator.streaming.Fault.Kind;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;

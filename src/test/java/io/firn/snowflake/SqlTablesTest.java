@@ -1,7 +1,7 @@
 package io.firn.snowflake;
 
-import static io.firn.row.Failure.Kind.FATAL;
-import static io.firn.row.Failure.Kind.TRY_LATER;
+import static io.firn.common.Failure.Kind.FATAL;
+import static io.firn.common.Failure.Kind.TRY_LATER;
 import static io.firn.snowflake.Client.TABLE;
 import static io.firn.snowflake.Client.assertFails;
 import static org.assertj.core.api.Assertions.assertThat;

@@ -1,6 +1,6 @@
 package io.firn.snowflake;
 
-import static io.firn.row.Failure.Kind.FATAL;
+import static io.firn.common.Failure.Kind.FATAL;
 import static io.firn.snowflake.Client.TABLE;
 import static io.firn.snowflake.Client.assertFails;
 import static io.firn.snowflake.Client.key;

@@ -5,10 +5,10 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.firn.alert.RaiseAlerts;
 import io.firn.connect.FirnSinkTask;
-import io.firn.emulator.streaming.Fault;
 import io.firn.testing.Account;
 import io.firn.testing.ConnectLoop;
 import io.firn.testing.Log;
+import io.firn.tools.emulator.streaming.Fault;
 import java.math.BigDecimal;
 import java.util.HashMap;
 import java.util.List;

@@ -2,11 +2,11 @@ package io.firn.testing;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.firn.cli.ConnectorFile;
-import io.firn.cli.Rows;
-import io.firn.cli.Target;
-import io.firn.emulator.Emulator;
-import io.firn.sandbox.EmulatedAccount;
+import io.firn.tools.cli.ConnectorFile;
+import io.firn.tools.cli.Rows;
+import io.firn.tools.cli.Target;
+import io.firn.tools.emulator.Emulator;
+import io.firn.tools.sandbox.EmulatedAccount;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.math.BigDecimal;

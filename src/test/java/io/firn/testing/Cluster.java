@@ -3,12 +3,12 @@ package io.firn.testing;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.toMap;
 
-import io.firn.sandbox.Broker;
-import io.firn.sandbox.Build;
-import io.firn.sandbox.EmulatedAccount;
-import io.firn.sandbox.Ports;
-import io.firn.sandbox.Server;
-import io.firn.sandbox.Topics;
+import io.firn.tools.sandbox.Broker;
+import io.firn.tools.sandbox.Build;
+import io.firn.tools.sandbox.EmulatedAccount;
+import io.firn.tools.sandbox.Ports;
+import io.firn.tools.sandbox.Server;
+import io.firn.tools.sandbox.Topics;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -2,11 +2,11 @@ package io.firn.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.firn.sandbox.Build;
-import io.firn.sandbox.ConnectApi;
-import io.firn.sandbox.Ports;
-import io.firn.sandbox.Server;
-import io.firn.sandbox.Worker;
+import io.firn.tools.sandbox.Build;
+import io.firn.tools.sandbox.ConnectApi;
+import io.firn.tools.sandbox.Ports;
+import io.firn.tools.sandbox.Server;
+import io.firn.tools.sandbox.Worker;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -2,7 +2,7 @@ package io.firn.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.firn.sandbox.Ports;
+import io.firn.tools.sandbox.Ports;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;

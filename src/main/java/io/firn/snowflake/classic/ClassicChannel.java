@@ -4,8 +4,8 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 
 import com.google.common.collect.Lists;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
+import io.firn.common.Failure;
 import io.firn.delivery.Channel;
-import io.firn.row.Failure;
 import io.firn.schema.Column;
 import io.firn.schema.TableShape;
 import io.firn.snowflake.Progress;

@@ -1,7 +1,7 @@
 package io.firn.snowflake.classic;
 
+import io.firn.common.Failure;
 import io.firn.delivery.Channel;
-import io.firn.row.Failure;
 import io.firn.row.TableName;
 import io.firn.snowflake.Background;
 import io.firn.snowflake.Denials;

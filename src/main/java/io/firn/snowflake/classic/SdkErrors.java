@@ -1,6 +1,6 @@
 package io.firn.snowflake.classic;
 
-import io.firn.row.Failure;
+import io.firn.common.Failure;
 import io.firn.snowflake.Progress;
 import io.firn.snowflake.StreamingService;
 import java.util.regex.Pattern;

@@ -1,6 +1,6 @@
 package io.firn.snowflake.classic;
 
-import io.firn.row.Failure;
+import io.firn.common.Failure;
 import io.firn.snowflake.Background;
 import io.firn.snowflake.classic.SdkClients.Recipe;
 import java.util.HashMap;

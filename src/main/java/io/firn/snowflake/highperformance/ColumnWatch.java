@@ -3,8 +3,8 @@ package io.firn.snowflake.highperformance;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.stream.Collectors.toSet;
 
+import io.firn.common.Failure;
 import io.firn.row.ColumnType;
-import io.firn.row.Failure;
 import io.firn.row.TableName;
 import io.firn.schema.TableShape;
 import io.firn.schema.Tables;

@@ -5,7 +5,7 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
-import io.firn.row.Failure;
+import io.firn.common.Failure;
 import io.firn.row.Names;
 import io.firn.snowflake.AccountUrl;
 import io.firn.snowflake.Denials;

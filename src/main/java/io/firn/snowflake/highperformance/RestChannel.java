@@ -3,8 +3,8 @@ package io.firn.snowflake.highperformance;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.firn.common.Failure;
 import io.firn.delivery.Channel;
-import io.firn.row.Failure;
 import io.firn.schema.TableShape;
 import io.firn.snowflake.Http;
 import io.firn.snowflake.Http.Reply;

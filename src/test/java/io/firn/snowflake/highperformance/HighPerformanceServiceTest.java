@@ -1,20 +1,20 @@
 package io.firn.snowflake.highperformance;
 
-import static io.firn.row.Failure.Kind.TRY_LATER;
+import static io.firn.common.Failure.Kind.TRY_LATER;
 import static io.firn.snowflake.Client.TABLE;
 import static io.firn.snowflake.Client.assertFails;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.firn.delivery.Channel;
-import io.firn.emulator.streaming.Fault;
-import io.firn.emulator.streaming.Fault.Call;
 import io.firn.schema.Fit;
 import io.firn.schema.TableShape;
 import io.firn.snowflake.Client;
 import io.firn.snowflake.StreamingService;
 import io.firn.testing.Account;
 import io.firn.testing.Await;
+import io.firn.tools.emulator.streaming.Fault;
+import io.firn.tools.emulator.streaming.Fault.Call;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Base64;

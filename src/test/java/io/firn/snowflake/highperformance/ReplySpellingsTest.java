@@ -1,6 +1,6 @@
 package io.firn.snowflake.highperformance;
 
-import static io.firn.row.Failure.Kind.CHANNEL_TAKEN;
+import static io.firn.common.Failure.Kind.CHANNEL_TAKEN;
 import static io.firn.snowflake.Client.TABLE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -8,12 +8,12 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.sun.net.httpserver.HttpExchange;
 import com.sun.net.httpserver.HttpServer;
 import io.firn.delivery.Channel;
-import io.firn.sandbox.EmulatedAccount;
 import io.firn.schema.TableShape;
 import io.firn.snowflake.Snowflake;
 import io.firn.snowflake.SnowflakeSettings;
 import io.firn.snowflake.StreamingService;
 import io.firn.testing.Account;
+import io.firn.tools.sandbox.EmulatedAccount;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;

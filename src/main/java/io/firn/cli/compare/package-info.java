@@ -1,5 +1,0 @@
-/** Compares two streams of records, in the database that holds them. */
-@NullMarked
-package io.firn.cli.compare;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Copies a MySQL or MariaDB table into Snowflake, with no broker. */
-@NullMarked
-package io.firn.cli.copy;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,29 @@
+package io.firn.common;
+
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.stream.IntStream;
+
+/** Finds what a misspelled name was meant to be. */
+public final class Spelling {
+  private Spelling() {}
+
+  /** The candidate that the fewest edits turn the word into. There must be at least one. */
+  public static String nearest(String word, Collection<String> candidates) {
+    return Collections.min(candidates, Comparator.comparingInt(other -> edits(word, other)));
+  }
+
+  private static int edits(String from, String to) {
+    int[] row = IntStream.rangeClosed(0, to.length()).toArray();
+    for (int i = 0; i < from.length(); i++) {
+      int diagonal = row[0]++;
+      for (int j = 1; j < row.length; j++) {
+        int replaced = diagonal + (from.charAt(i) == to.charAt(j - 1) ? 0 : 1);
+        diagonal = row[j];
+        row[j] = Math.min(replaced, Math.min(row[j], row[j - 1]) + 1);
+      }
+    }
+    return row[to.length()];
+  }
+}

@@ -1,5 +1,0 @@
-/** Snowflake's operators and functions, as typed DuckDB expressions. */
-@NullMarked
-package io.firn.emulator.function;
-
-import org.jspecify.annotations.NullMarked;

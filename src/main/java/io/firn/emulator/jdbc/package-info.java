@@ -1,5 +1,0 @@
-/** The protocol of Snowflake's JDBC driver. */
-@NullMarked
-package io.firn.emulator.jdbc;
-
-import org.jspecify.annotations.NullMarked;

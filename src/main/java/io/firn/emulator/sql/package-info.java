@@ -1,5 +1,0 @@
-/** Snowflake's SQL: parsed, checked, typed, and then run by DuckDB. */
-@NullMarked
-package io.firn.emulator.sql;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** What the emulator keeps, in one DuckDB file: tables, their values and the catalog. */
-@NullMarked
-package io.firn.emulator.store;
-
-import org.jspecify.annotations.NullMarked;

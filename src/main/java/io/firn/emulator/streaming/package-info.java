@@ -1,5 +1,0 @@
-/** Both Snowpipe Streaming services, over one ledger of channels. */
-@NullMarked
-package io.firn.emulator.streaming;
-
-import org.jspecify.annotations.NullMarked;

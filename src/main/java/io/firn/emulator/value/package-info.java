@@ -1,5 +1,0 @@
-/** What Snowflake does with single values: casts, times and semi-structured data. */
-@NullMarked
-package io.firn.emulator.value;
-
-import org.jspecify.annotations.NullMarked;

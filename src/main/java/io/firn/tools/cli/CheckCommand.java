@@ -1,0 +1,65 @@
+package io.firn.tools.cli;
+
+import io.firn.connect.FirnSinkConfig;
+import io.firn.snowflake.Snowflake;
+import java.io.PrintWriter;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** It only reads, and opens no channel: that would fence a connector that is running. */
+@Command(
+    name = "check",
+    description =
+        "Find what would stop a connector: its settings, rules, key, login, grants, warehouse and tables. Changes nothing.")
+final class CheckCommand implements Callable<Integer> {
+  @Spec private CommandSpec command;
+
+  @Parameters(paramLabel = "CONNECTOR.json", description = "The file that one would POST.")
+  private Path file;
+
+  @Option(
+      names = "--worker",
+      paramLabel = "WORKER.properties",
+      description = "Also check the worker's settings, and connect to its Kafka to check topics.")
+  private @Nullable Path worker;
+
+  @Option(
+      names = "--topic",
+      paramLabel = "TOPIC",
+      description = "A topic that topics.regex should match, whose table is to be checked.")
+  private List<String> topics = new ArrayList<>();
+
+  @Override
+  public Integer call() throws InterruptedException {
+    PrintWriter out = command.commandLine().getOut();
+    Findings findings = new Findings(out);
+    ConnectorFile connector = ConnectorFile.read(file);
+    Optional<FirnSinkConfig> parsed = new SettingsCheck(findings).run(connector);
+    Optional<List<String>> inKafka =
+        worker == null ? Optional.empty() : new WorkerCheck(findings, worker).run(connector);
+    if (parsed.isPresent()) {
+      FirnSinkConfig config = parsed.get();
+      var tables = new TopicCheck(findings, config).run(topics, inKafka);
+      try (Snowflake snowflake = new Snowflake(config.snowflake(), config.name())) {
+        new AccountCheck(findings, config, snowflake).run(tables);
+      }
+    } else {
+      findings.note("account", "Not checked until the settings are right.");
+    }
+    int problems = findings.problems();
+    out.println(
+        problems == 0
+            ? "No problem found."
+            : problems + (problems == 1 ? " problem." : " problems."));
+    return problems == 0 ? 0 : 1;
+  }
+}

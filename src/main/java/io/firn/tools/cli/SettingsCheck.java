@@ -1,0 +1,129 @@
+package io.firn.tools.cli;
+
+import io.firn.common.Failure;
+import io.firn.connect.FirnSinkConfig;
+import io.firn.connect.FirnSinkConnector;
+import io.firn.snowflake.LoginKey;
+import io.firn.snowflake.SnowflakeSettings;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.apache.kafka.common.KafkaException;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.ConfigValue;
+import org.apache.kafka.common.utils.Utils;
+import org.apache.kafka.connect.runtime.SinkConnectorConfig;
+import org.apache.kafka.connect.transforms.Transformation;
+import org.jspecify.annotations.Nullable;
+
+/** What a worker would refuse when the connector is created. It needs no network. */
+final class SettingsCheck {
+  private static final String CLASS = "connector.class";
+  private static final List<String> CLASS_NAMES =
+      List.of(FirnSinkConnector.class.getName(), "FirnSinkConnector", "FirnSink");
+
+  private final Findings findings;
+  private final Map<String, String> settings = new HashMap<>();
+  private final Map<String, String> problems = new TreeMap<>();
+
+  SettingsCheck(Findings findings) {
+    this.findings = findings;
+  }
+
+  /** The config, if nothing is wrong with it. */
+  Optional<FirnSinkConfig> run(ConnectorFile file) {
+    file.written().forEach(this::resolve);
+    checkConnectsOwn();
+    for (String alias : settings.getOrDefault("transforms", "").split(",", -1)) {
+      if (!alias.isBlank()) {
+        checkTransform("transforms." + alias.strip() + ".");
+      }
+    }
+    FirnSinkConfig.problems(settings).forEach(problems::putIfAbsent);
+    problems.forEach(findings::fail);
+    FirnSinkConfig.ignored(settings)
+        .forEach((key, reason) -> findings.note(key, "No effect. " + reason));
+    if (!problems.isEmpty()) {
+      return Optional.empty();
+    }
+    FirnSinkConfig config = new FirnSinkConfig(settings);
+    SnowflakeSettings snowflake = config.snowflake();
+    findings.ok(
+        "settings",
+        "The %s service, %s, the names and defaults of %s, and %s."
+            .formatted(
+                snowflake.service().name().toLowerCase(Locale.ROOT),
+                config.rows().schematized() ? "a column per field" : "values in RECORD_CONTENT",
+                config.dialect(),
+                config.alerts().hasRules() ? "rules that compile" : "no alert rules"));
+    if (snowflake.credential() instanceof LoginKey key) {
+      findings.ok("key", key.fingerprint());
+    }
+    return Optional.of(config);
+  }
+
+  private void resolve(String key, String written) {
+    try {
+      settings.put(key, Providers.resolve("This", written));
+    } catch (Failure e) {
+      settings.put(key, written);
+      problems.put(key, String.valueOf(e.getMessage()));
+    }
+  }
+
+  private void checkConnectsOwn() {
+    if (!CLASS_NAMES.contains(settings.getOrDefault(CLASS, "").strip())) {
+      problems.put(CLASS, "Set this to " + CLASS_NAMES.get(0) + ".");
+    }
+    ConfigDef definition = SinkConnectorConfig.configDef();
+    Map<String, String> checkable = new HashMap<>(settings);
+    for (ConfigDef.ConfigKey key : definition.configKeys().values()) {
+      if (key.type == ConfigDef.Type.CLASS && !isOnThisClassPath(settings.get(key.name))) {
+        checkable.remove(key.name);
+      }
+    }
+    if (report("", definition, checkable)) {
+      try {
+        SinkConnectorConfig.validate(settings);
+      } catch (ConfigException e) {
+        problems.put("topics", String.valueOf(e.getMessage()));
+      }
+    }
+  }
+
+  private void checkTransform(String prefix) {
+    String type = settings.getOrDefault(prefix + "type", "").strip();
+    if (type.isEmpty()) {
+      problems.put(
+          prefix + "type", "Give the class of this transform, or take it out of transforms.");
+    } else if (isOnThisClassPath(type)) {
+      try (Transformation<?> transform = Utils.newInstance(type, Transformation.class)) {
+        report(prefix, transform.config(), Utils.entriesWithPrefix(settings, prefix));
+      } catch (ClassNotFoundException | ClassCastException | KafkaException e) {
+        problems.put(
+            prefix + "type",
+            "There is no such transform. Check its spelling, and its $Key or $Value.");
+      }
+    }
+  }
+
+  /** Any other plugin is on the worker alone, and so is the meaning of a short name. */
+  private static boolean isOnThisClassPath(@Nullable String type) {
+    return type != null && type.strip().matches("(io\\.firn|org\\.apache\\.kafka)\\..*");
+  }
+
+  private boolean report(String prefix, ConfigDef definition, Map<String, String> values) {
+    boolean clean = true;
+    for (ConfigValue value : definition.validate(values)) {
+      if (!value.errorMessages().isEmpty()) {
+        problems.putIfAbsent(prefix + value.name(), value.errorMessages().get(0));
+        clean = false;
+      }
+    }
+    return clean;
+  }
+}

@@ -1,0 +1,36 @@
+package io.firn.tools.cli;
+
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.concurrent.Callable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+@Command(name = "sql", description = "Run one SQL statement and print its result.")
+final class SqlCommand implements Callable<Integer> {
+  @Spec private CommandSpec spec;
+  @Mixin private Target target;
+
+  @Option(
+      names = "--format",
+      paramLabel = "table|json",
+      description = "A table (the default), or one JSON object per row.")
+  private Format format = Format.TABLE;
+
+  @Parameters(paramLabel = "SQL", description = "The statement, in quotes.")
+  private String sql;
+
+  @Override
+  public Integer call() throws IOException, SQLException {
+    try (Connection connection = target.connect();
+        Rows rows = new Rows(Rows.prepare(connection), sql)) {
+      format.print(rows, spec.commandLine().getOut());
+    }
+    return 0;
+  }
+}

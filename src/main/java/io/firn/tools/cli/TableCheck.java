@@ -1,0 +1,188 @@
+package io.firn.tools.cli;
+
+import io.firn.connect.FirnSinkConfig;
+import io.firn.row.MetadataColumn;
+import io.firn.row.Names;
+import io.firn.row.RowSettings;
+import io.firn.row.TableName;
+import io.firn.schema.Column;
+import io.firn.schema.TableShape;
+import io.firn.schema.Tables;
+import io.firn.snowflake.AlertsTable;
+import io.firn.snowflake.SnowflakeSettings;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** Whether a table can be created, or else has the columns and the grants that are needed. */
+final class TableCheck {
+  private static final String TABLE_TYPE = "snowflake.autocreate.table.type";
+
+  private final Findings findings;
+  private final FirnSinkConfig config;
+  private final SnowflakeSettings settings;
+  private final Tables tables;
+  private final Grants grants;
+
+  TableCheck(Findings findings, FirnSinkConfig config, Tables tables, Grants grants) {
+    this.findings = findings;
+    this.config = config;
+    this.settings = config.snowflake();
+    this.tables = tables;
+    this.grants = grants;
+  }
+
+  void forRows(TableName table, List<String> topics) {
+    String subject = "table " + table + " for " + String.join(", ", topics);
+    if (config.rows().capturesChanges() && !grants.onSchemaOf("CREATE VIEW", table)) {
+      lacking(
+          subject,
+          "The role may not create its view of current rows. Run: "
+              + settings.grant("CREATE VIEW ON SCHEMA " + settings.qualifiedSchema(table)));
+    }
+    boolean creates = !config.getString(TABLE_TYPE).equalsIgnoreCase("none");
+    check(
+        subject,
+        table,
+        creates,
+        shape -> {
+          requireOnTable(subject, "INSERT", table);
+          if (shape.evolvable()) {
+            checkRightToAlter(subject, table);
+          } else {
+            checkFixedColumns(subject, shape);
+          }
+        });
+  }
+
+  void forAlerts() {
+    TableName table = config.alerts().table();
+    String subject = "table " + table + " for alerts";
+    check(
+        subject,
+        table,
+        true,
+        shape -> {
+          requireOnTable(subject, "SELECT", table);
+          requireOnTable(subject, "INSERT", table);
+          AlertsTable.check(shape);
+        });
+  }
+
+  private void check(
+      String subject, TableName table, boolean creates, Consumer<TableShape> ifFound) {
+    findings.attempt(
+        subject,
+        () -> {
+          Optional<TableShape> shape = tables.describe(table);
+          if (shape.isEmpty()) {
+            checkMissing(subject, table, creates);
+          } else if (findings.attempt(subject, () -> ifFound.accept(shape.get()))) {
+            findings.ok(subject, "It exists.");
+          }
+        });
+  }
+
+  private void checkMissing(String subject, TableName table, boolean creates) {
+    String hidden =
+        " If it exists but is hidden from the role, run instead: "
+            + settings.grant("INSERT ON TABLE " + settings.qualified(table));
+    if (!creates) {
+      findings.fail(subject, "It is missing, and " + TABLE_TYPE + " is none. Create it." + hidden);
+    } else if (grants.onSchemaOf("CREATE TABLE", table)) {
+      findings.ok(subject, "It will be created.");
+    } else {
+      lacking(
+          subject,
+          "It is missing, and the role may not create it. Run: %s.%s"
+              .formatted(
+                  settings.grant("CREATE TABLE ON SCHEMA " + settings.qualifiedSchema(table)),
+                  hidden));
+    }
+  }
+
+  private void requireOnTable(String subject, String privilege, TableName table) {
+    if (!grants.onTable(privilege, table)) {
+      lacking(
+          subject,
+          "The role lacks %s. Run: %s"
+              .formatted(
+                  privilege, settings.grant(privilege + " ON TABLE " + settings.qualified(table))));
+    }
+  }
+
+  private void checkRightToAlter(String subject, TableName table) {
+    if (grants.onTable("OWNERSHIP", table)) {
+      return;
+    }
+    String cure =
+        settings.grant("OWNERSHIP ON TABLE " + settings.qualified(table)) + " COPY CURRENT GRANTS";
+    if (grants.onTable("EVOLVE SCHEMA", table)) {
+      findings.note(
+          subject,
+          "Snowflake may not let EVOLVE SCHEMA alone run ALTER TABLE. To be sure: " + cure);
+    } else {
+      lacking(
+          subject,
+          "It has schema evolution on, but the role may not add columns. Run: %s. Or keep its columns as they are: %s"
+              .formatted(cure, evolution(table, "FALSE")));
+    }
+  }
+
+  /** Fails only what would refuse every record, as the records' own fields are not known here. */
+  private void checkFixedColumns(String subject, TableShape shape) {
+    RowSettings rows = config.rows();
+    String cure = " Alter the table, or let Firn do so: " + evolution(shape.table(), "TRUE");
+    List<String> present = shape.columns().stream().map(c -> Names.fold(c.name())).toList();
+    List<String> filled = new ArrayList<>();
+    rows.metadataColumns().stream()
+        .map(MetadataColumn::column)
+        .map(Names::fold)
+        .forEach(filled::add);
+    if (!rows.schematized()) {
+      filled.add(Names.CONTENT);
+    }
+    boolean rescues = rows.rescues() && present.contains(Names.RESCUED);
+    for (String name : filled) {
+      if (!present.contains(name) && !rescues) {
+        findings.fail(subject, "It has no column " + name + ", which these settings fill." + cure);
+      }
+    }
+    if (!rows.schematized()) {
+      filled.add(Names.METADATA);
+      for (Column column : shape.columns()) {
+        if (!column.nullable()
+            && !column.hasDefault()
+            && !filled.contains(Names.fold(column.name()))) {
+          findings.fail(subject, column.name() + " is NOT NULL, and nothing fills it." + cure);
+        }
+      }
+    } else if (Set.of(Names.METADATA, Names.CONTENT).containsAll(present)) {
+      findings.fail(
+          subject,
+          "It has no column for any field, yet " + RowSettings.SCHEMATIZATION + " is true." + cure);
+    } else {
+      findings.note(
+          subject,
+          "Schema evolution is off, so a field with no column %s. To have columns added: %s"
+              .formatted(
+                  rescues ? "goes to " + Names.RESCUED : "makes a bad record",
+                  evolution(shape.table(), "TRUE")));
+    }
+  }
+
+  private String evolution(TableName table, String value) {
+    return "ALTER TABLE " + settings.qualified(table) + " SET ENABLE_SCHEMA_EVOLUTION = " + value;
+  }
+
+  private void lacking(String subject, String text) {
+    if (grants.complete()) {
+      findings.fail(subject, text);
+    } else {
+      findings.note(
+          subject, "Not all of the role's grants could be read. By those that could: " + text);
+    }
+  }
+}

@@ -1,0 +1,53 @@
+package io.firn.tools.cli;
+
+import io.firn.snowflake.Snowflake;
+import io.firn.snowflake.SnowflakeSettings;
+import io.firn.tools.sandbox.Identity;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.Spec;
+
+/** The account that a command works on: the sandbox's, or the one in a connector's config. */
+public final class Target {
+  @Spec(Spec.Target.MIXEE)
+  private CommandSpec command;
+
+  @Mixin private SandboxOption sandbox;
+
+  @Option(
+      names = "--config",
+      paramLabel = "CONNECTOR.json",
+      description = "Use the Snowflake account that this config logs in to, not the sandbox.")
+  private @Nullable Path config;
+
+  /** The connector's settings. Only those of the login have their secrets filled in. */
+  public Map<String, String> settings() throws IOException {
+    if (config == null) {
+      return Identity.ofRunning(sandbox.folder).account().settings();
+    }
+    if (command.commandLine().getParseResult().hasMatchedOption("--sandbox")) {
+      throw new ParameterException(command.commandLine(), "Give --sandbox or --config, not both.");
+    }
+    return ConnectorFile.read(config).resolved(Target::isLogin);
+  }
+
+  private static boolean isLogin(String key) {
+    return key.startsWith("snowflake.") || key.startsWith("jvm.proxy.");
+  }
+
+  /** A new session, which the caller closes. */
+  public Connection connect() throws IOException {
+    return connect(settings());
+  }
+
+  public static Connection connect(Map<String, String> settings) {
+    return new Snowflake(SnowflakeSettings.of(settings), "firn").connect("command", null);
+  }
+}

@@ -1,0 +1,41 @@
+package io.firn.tools.cli;
+
+import io.firn.alert.AlertSettings;
+import io.firn.snowflake.Sql;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** For commands that need a warehouse, which a user made only for streaming does not have. */
+final class WarehouseOption {
+  @Option(
+      names = "--warehouse",
+      paramLabel = "NAME",
+      description =
+          "The warehouse to run on. By default the config's for alerts, or else the user's.")
+  private @Nullable String name;
+
+  /** Empty for the user's default. */
+  String chosen(Map<String, String> settings) {
+    return (name != null ? name : settings.getOrDefault(AlertSettings.WAREHOUSE, "")).strip();
+  }
+
+  void use(Connection connection, Map<String, String> settings) throws SQLException {
+    String chosen = chosen(settings);
+    if (!chosen.isBlank()) {
+      try (Statement statement = connection.createStatement()) {
+        statement.execute("USE WAREHOUSE " + Sql.quote(Sql.resolve(chosen)));
+      } catch (SQLException e) {
+
+        throw new SQLException(
+            "Cannot use the warehouse "
+                + chosen
+                + ". Check its name and that the role has USAGE on it.",
+            e);
+      }
+    }
+  }
+}

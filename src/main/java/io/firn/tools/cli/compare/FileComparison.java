@@ -1,0 +1,76 @@
+package io.firn.tools.cli.compare;
+
+import io.firn.common.Failure;
+import io.firn.tools.cli.Rows;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.temporal.ChronoUnit;
+import java.util.List;
+import java.util.Properties;
+import java.util.UUID;
+import java.util.stream.Stream;
+
+/** Compares two sets of Parquet files in DuckDB. */
+public final class FileComparison {
+  private FileComparison() {}
+
+  /** Whether the sides are files. A bare name is a table's, unless both sides exist as paths. */
+  public static boolean appliesTo(Question question) {
+    List<String> sides = List.of(question.left(), question.right());
+    if (sides.stream().allMatch(side -> looksLikePath(side) || Files.exists(Path.of(side)))) {
+      return true;
+    }
+    if (sides.stream().anyMatch(FileComparison::looksLikePath)) {
+      throw Failure.fatal(
+          "There is no file or folder %s. Both sides must be files, or both tables: docs/compare.md shows how to load files into a table."
+              .formatted(looksLikePath(question.left()) ? question.right() : question.left()));
+    }
+    return false;
+  }
+
+  private static boolean looksLikePath(String side) {
+    return !side.contains("\"") && (side.contains("/") || side.endsWith(".parquet"));
+  }
+
+  public static Report run(Question question) throws SQLException, IOException {
+    if (Stream.of(question.from(), question.to())
+        .anyMatch(end -> end != null && !end.truncatedTo(ChronoUnit.HOURS).equals(end))) {
+      throw Failure.fatal(
+          "Files are chosen by their hourly folders, so --from and --to must be whole hours.");
+    }
+    boolean remote = ParquetFiles.remote(question.left()) || ParquetFiles.remote(question.right());
+    Properties settings = new Properties();
+    // Only s3:// needs an extension, which DuckDB downloads.
+    settings.setProperty("autoinstall_known_extensions", String.valueOf(remote));
+    settings.setProperty("autoload_known_extensions", String.valueOf(remote));
+    settings.setProperty("jdbc_stream_results", "true");
+    settings.setProperty("memory_limit", "1GB");
+    // DuckDB makes this folder if it has to spill, and removes it again.
+    settings.setProperty(
+        "temp_directory",
+        Path.of(System.getProperty("java.io.tmpdir"), "firn-compare-" + UUID.randomUUID())
+            .toString());
+    try (Connection duck = DriverManager.getConnection("jdbc:duckdb:", settings);
+        Statement statement = duck.createStatement()) {
+      statement.execute("SET TimeZone = 'UTC'");
+      if (remote) {
+        statement.execute("CREATE SECRET (TYPE s3, PROVIDER credential_chain)");
+      }
+      Side left = ParquetFiles.side(duck, question.left(), question);
+      Side right = ParquetFiles.side(duck, question.right(), question);
+      // In a streamed result, the error of an unreadable file would lose its cause.
+      statement.execute("CREATE TABLE differences AS " + Side.differences(left, right));
+      try (Rows rows = new Rows(duck, "FROM differences" + Side.ORDER)) {
+        return Report.read(rows, question);
+      }
+    } catch (SQLException e) {
+      // After its first line DuckDB quotes the query, which the user did not write.
+      throw new SQLException(String.valueOf(e.getMessage()).lines().findFirst().orElse(""), e);
+    }
+  }
+}

@@ -1,0 +1,130 @@
+package io.firn.tools.cli.compare;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.firn.common.Failure;
+import io.firn.snowflake.Sql;
+import io.firn.tools.cli.Rows;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A Snowflake table as a stream of records.
+ *
+ * @param source what follows FROM, with the span's condition
+ * @param columns the name and type of each column that holds a field
+ * @param spill the VARIANT column whose keys are fields as well, if there is one
+ */
+record StoredTable(String source, Map<String, String> columns, @Nullable String spill) {
+  static final String CONTENT = "RECORD_CONTENT";
+
+  private static final String METADATA = "RECORD_METADATA";
+  private static final String RESCUED = "RECORD_RESCUED";
+  private static final String PART = "\"(?:[^\"]|\"\")++\"|[A-Za-z_][\\w$]*";
+  private static final String TIME =
+      "COALESCE(RECORD_METADATA:CreateTime, RECORD_METADATA:LogAppendTime)::NUMBER";
+
+  static StoredTable describe(
+      Connection connection, String written, Question question, Consumer<String> warnings)
+      throws SQLException, IOException {
+    if (!written.matches("(?:%1$s)(?:\\.(?:%1$s)){0,2}".formatted(PART))) {
+      throw Failure.fatal(
+          "'"
+              + written
+              + "' is neither a file or folder nor a table's name. Put an unusual name in double quotes.");
+    }
+    String name =
+        Pattern.compile(PART)
+            .matcher(written)
+            .results()
+            .map(part -> Sql.quote(Sql.resolve(part.group())))
+            .collect(joining("."));
+    Map<String, String> columns = new TreeMap<>();
+    for (List<String> column : query(connection, "DESC TABLE " + name)) {
+      columns.put(column.get(0), column.get(1));
+    }
+    boolean hasMetadata = columns.remove(METADATA) != null;
+    if (question.bounded()) {
+      List<String> counts =
+          hasMetadata
+              ? query(
+                      connection,
+                      "SELECT COUNT(%1$s), COUNT(*) - COUNT(%1$s) FROM %2$s".formatted(TIME, name))
+                  .get(0)
+              : List.of("0", "All");
+      if (!counts.get(1).equals("0")) {
+        String problem =
+            counts.get(1) + " rows of " + written + " have no Kafka timestamp in RECORD_METADATA";
+        if (counts.get(0).equals("0")) {
+          throw Failure.fatal(problem + ", so --from and --to cannot be used.");
+        }
+        warnings.accept(problem + ", and are left out.");
+      }
+    }
+    String spill = columns.remove(RESCUED) == null ? null : RESCUED;
+    if (columns.keySet().equals(Set.of(CONTENT))) {
+      return new StoredTable(name + span(question), Map.of(), CONTENT);
+    }
+    return new StoredTable(name + span(question), columns, spill);
+  }
+
+  private static String span(Question question) {
+    StringJoiner where = new StringJoiner(" AND ", " WHERE ", "").setEmptyValue("");
+    Optional.ofNullable(question.from())
+        .ifPresent(from -> where.add(TIME + " >= " + from.toEpochMilli()));
+    Optional.ofNullable(question.to()).ifPresent(to -> where.add(TIME + " < " + to.toEpochMilli()));
+    return where.toString();
+  }
+
+  /** The keys that occur in {@link #spill}. */
+  Set<String> spilled(Connection connection) throws SQLException, IOException {
+    Set<String> names = new TreeSet<>();
+    if (spill != null) {
+      String sql =
+          "SELECT DISTINCT f.value::VARCHAR FROM (SELECT DISTINCT OBJECT_KEYS(AS_OBJECT(%s)) AS names FROM %s) t,"
+              + " LATERAL FLATTEN(INPUT => t.names) f";
+      query(connection, sql.formatted(spill, source)).forEach(row -> names.add(row.get(0)));
+    }
+    return names;
+  }
+
+  /** A column as a VARIANT. Times become ISO 8601, since the text of a VARIANT would cut them. */
+  String value(String column) {
+    String quoted = Sql.quote(column);
+    String clock = "HH24:MI:SS.FF9";
+    String format = "'YYYY-MM-DD\"T\"" + clock;
+    return switch (requireNonNull(columns.get(column)).replaceFirst("\\(.*", "")) {
+      case "VARIANT" -> "STRIP_NULL_VALUE(" + quoted + ")";
+      case "DATE" -> "TO_VARIANT(TO_VARCHAR(" + quoted + ", 'YYYY-MM-DD'))";
+      case "TIME" -> "TO_VARIANT(TO_VARCHAR(" + quoted + ", '" + clock + "'))";
+      case "TIMESTAMP_NTZ" -> "TO_VARIANT(TO_VARCHAR(" + quoted + ", " + format + "'))";
+      case "TIMESTAMP_LTZ", "TIMESTAMP_TZ" ->
+          "TO_VARIANT(TO_VARCHAR(CONVERT_TIMEZONE('UTC', " + quoted + "), " + format + "\"Z\"'))";
+      default -> "TO_VARIANT(" + quoted + ")";
+    };
+  }
+
+  private static List<List<String>> query(Connection connection, String sql)
+      throws SQLException, IOException {
+    List<List<String>> all = new ArrayList<>();
+    try (Rows rows = new Rows(connection, sql)) {
+      for (List<@Nullable Object> row = rows.next(); row != null; row = rows.next()) {
+        all.add(row.stream().map(String::valueOf).toList());
+      }
+    }
+    return all;
+  }
+}

@@ -1,0 +1,137 @@
+package io.firn.tools.cli.compare;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.firn.snowflake.Sql;
+import io.firn.tools.cli.Rows;
+import java.io.IOException;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.StringJoiner;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** Compares two Snowflake tables, each in either layout. */
+public final class TableComparison {
+  private TableComparison() {}
+
+  public static Report run(Connection connection, Question question, Consumer<String> warnings)
+      throws SQLException, IOException {
+    StoredTable left = StoredTable.describe(connection, question.left(), question, warnings);
+    StoredTable right = StoredTable.describe(connection, question.right(), question, warnings);
+    String differences;
+    if (left.columns().isEmpty() && right.columns().isEmpty()) {
+      differences = Side.differences(whole(left, question), whole(right, question));
+    } else {
+      Set<String> leftKeys = left.spilled(connection);
+      Set<String> rightKeys = right.spilled(connection);
+      Set<String> names = new TreeSet<>();
+      Stream.of(leftKeys, rightKeys, left.columns().keySet(), right.columns().keySet())
+          .forEach(names::addAll);
+      differences =
+          Side.differences(
+              byField(left, fields(left, leftKeys, names), question),
+              byField(right, fields(right, rightKeys, names), question));
+    }
+    try (Rows rows = new Rows(connection, differences + Side.ORDER)) {
+      return Report.read(rows, question);
+    }
+  }
+
+  private static Side whole(StoredTable table, Question question) {
+    return new Side(
+        question.key().stream().map(path -> text(StoredTable.CONTENT, path)).toList(),
+        without(StoredTable.CONTENT, question.ignored()),
+        table.source());
+  }
+
+  private static Side byField(
+      StoredTable table, SortedMap<String, String> fields, Question question) {
+    StringJoiner object = new StringJoiner(", ", "OBJECT_CONSTRUCT(", ")");
+    fields.forEach(
+        (name, value) -> {
+          List<FieldPath> ignored = FieldPath.below(question.ignored(), name, fields.keySet());
+          if (!ignored.contains(FieldPath.ROOT)) {
+            object.add(Sql.literal(name)).add(without(value, ignored));
+          }
+        });
+    List<String> key =
+        question.key().stream()
+            .map(
+                path ->
+                    text(
+                        fields.getOrDefault(path.first(fields.keySet()), "NULL::VARIANT"),
+                        path.rest()))
+            .toList();
+    return new Side(key, object.toString(), table.source());
+  }
+
+  /** The SQL for each top-level field, under the name that both tables then use for it. */
+  private static SortedMap<String, String> fields(
+      StoredTable table, Set<String> spilled, Set<String> names) {
+    SortedMap<String, String> fields = new TreeMap<>();
+    for (String column : table.columns().keySet()) {
+      fields.merge(unfolded(column, names), table.value(column), TableComparison::either);
+    }
+    for (String name : spilled) {
+      fields.merge(
+          name,
+          "STRIP_NULL_VALUE(" + get(requireNonNull(table.spill()), name) + ")",
+          TableComparison::either);
+    }
+    return fields;
+  }
+
+  /** The column ADID holds the field adId, if that is the only other spelling in either table. */
+  private static String unfolded(String column, Set<String> names) {
+    List<String> spellings =
+        names.stream()
+            .filter(name -> !name.equals(column) && name.toUpperCase(Locale.ROOT).equals(column))
+            .toList();
+    return spellings.size() == 1 ? spellings.get(0) : column;
+  }
+
+  /** A field is in its column or was rescued. Should a row have both, neither is lost. */
+  private static String either(String a, String b) {
+    return "CASE WHEN %1$s IS NULL THEN %2$s WHEN %2$s IS NULL THEN %1$s ELSE TO_VARIANT(ARRAY_CONSTRUCT(%1$s, %2$s)) END"
+        .formatted(a, b);
+  }
+
+  private static String without(String variant, List<FieldPath> ignored) {
+    if (ignored.isEmpty()) {
+      return variant;
+    }
+    List<String> names = ignored.stream().map(path -> path.steps().get(0)).distinct().toList();
+    String object =
+        "OBJECT_DELETE(AS_OBJECT(%s), %s)"
+            .formatted(variant, names.stream().map(Sql::literal).collect(joining(", ")));
+    for (String name : names) {
+      List<FieldPath> below = FieldPath.below(ignored, name, List.of());
+      if (!below.contains(FieldPath.ROOT)) {
+        object =
+            "OBJECT_INSERT(%s, %s, %s)"
+                .formatted(object, Sql.literal(name), without(get(variant, name), below));
+      }
+    }
+    return "COALESCE(TO_VARIANT(" + object + "), " + variant + ")";
+  }
+
+  private static String text(String variant, FieldPath path) {
+    String value = variant;
+    for (String step : path.steps()) {
+      value = get(value, step);
+    }
+    return "CAST(" + value + " AS VARCHAR)";
+  }
+
+  private static String get(String variant, String name) {
+    return "GET(" + variant + ", " + Sql.literal(name) + ")";
+  }
+}

@@ -1,0 +1,174 @@
+package io.firn.tools.cli.copy;
+
+import io.firn.common.Failure;
+import io.firn.delivery.Channel;
+import io.firn.row.Names;
+import io.firn.row.TableName;
+import io.firn.schema.Column;
+import io.firn.schema.Fit;
+import io.firn.schema.Fitter;
+import io.firn.schema.SchemaChange;
+import io.firn.schema.TableShape;
+import io.firn.snowflake.Snowflake;
+import io.firn.snowflake.SqlSession;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
+
+/** One run of firn copy. Like a kill, every failure and every ALTER leads back to the token. */
+public final class Copy {
+  /** One for each target, whatever the source, so that a second source meets the first's token. */
+  private static final String CHANNEL = "FIRN_COPY";
+
+  private static final int MAX_FAILURES = 6;
+
+  /**
+   * What to copy.
+   *
+   * @param to null for the source's name
+   * @param cursor none for the primary key
+   * @param after the position to take if the token is lost, or none
+   */
+  public record Request(
+      Database from,
+      String table,
+      @Nullable TableName to,
+      List<String> cursor,
+      List<String> after) {}
+
+  /** Ends an attempt, since the table must change before the next row fits. */
+  private static final class Misfit extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+    final transient SchemaChange change;
+
+    Misfit(SchemaChange change) {
+      this.change = change;
+    }
+  }
+
+  private final Request request;
+  private final Snowflake snowflake;
+  private final SqlSession session;
+  private final ProgressBar progress;
+  private long rowsAtFirst = -1;
+  private long rowsAtLastOpen = -1;
+  private int failures;
+  private boolean rescued;
+
+  public Copy(Request request, Snowflake snowflake, String warehouse, ProgressBar progress) {
+    this.request = request;
+    this.snowflake = snowflake;
+    this.session = snowflake.session("copy", warehouse);
+    this.progress = progress;
+  }
+
+  public Result run() throws SQLException, InterruptedException {
+    while (true) {
+      try (Connection connection = request.from().connect()) {
+        SourceTable table = SourceTable.describe(connection, request.table());
+        TableName to = request.to();
+        TargetTable target =
+            new TargetTable(
+                snowflake,
+                session,
+                to != null ? to : new TableName(null, Names.fold(table.name())));
+        try {
+          return attempt(new Keyset(connection, table, request.cursor()), target);
+        } catch (Misfit misfit) {
+          target.alter(misfit.change);
+        }
+      } catch (Failure e) {
+        backOff(e);
+      } finally {
+        progress.endLine();
+      }
+    }
+  }
+
+  private void backOff(Failure e) throws InterruptedException {
+    if (e.kind() == Failure.Kind.FATAL) {
+      throw e;
+    } else if (e.kind() == Failure.Kind.CHANNEL_TAKEN) {
+      throw Failure.fatal(e.getMessage() + " Another firn copy has taken over this table.");
+    } else if (++failures >= MAX_FAILURES) {
+      throw Failure.fatal(e.getMessage() + " Run the command again to continue.");
+    }
+    progress.note(e.getMessage() + " Trying again.");
+    Thread.sleep(500L << failures);
+  }
+
+  private Result attempt(Keyset source, TargetTable target) throws SQLException {
+    target.createIfMissing(source.table);
+    Channel channel = snowflake.streaming().open(target.name, CHANNEL, null);
+    try {
+      Position start = Resumption.find(source, target, channel, request.after());
+      progress.start(source.countAfter(start.last()));
+      if (start.rows() > 0 && !start.token().equals(channel.opened().token())) {
+        // The position was given by hand, and must last even if there is no new row.
+        channel.close();
+        channel = snowflake.streaming().open(target.name, CHANNEL, start.token());
+      }
+      failures = start.rows() > rowsAtLastOpen ? 0 : failures;
+      rowsAtLastOpen = start.rows();
+      rowsAtFirst = rowsAtFirst < 0 ? start.rows() : rowsAtFirst;
+      Position end = send(source, target, channel, start);
+      progress.finish();
+      return new Result(
+          target.name,
+          end,
+          end.rows() - rowsAtFirst,
+          source.countThrough(end.last()),
+          target.count(),
+          rescued);
+    } finally {
+      channel.close();
+    }
+  }
+
+  private Position send(Keyset source, TargetTable target, Channel channel, Position start)
+      throws SQLException {
+    TableShape shape = target.shape();
+    List<Column> missing = TargetTable.missing(source.table, shape.columns());
+    if (shape.evolvable() && !missing.isEmpty()) {
+      throw new Misfit(new SchemaChange(missing, List.of(), List.of()));
+    }
+    Fitter fitter = target.fitter(shape);
+    Sender sender = new Sender(snowflake.streaming(), channel, shape, start);
+    SchemaBuilder fields = SchemaBuilder.struct();
+    source.table.columns().forEach(column -> fields.field(column.name(), column.form().schema));
+    Schema schema = fields.build();
+    source.read(
+        start.last(),
+        (row, cursorValues) -> {
+          SinkRecord record = record(source.table, schema, row);
+          Fit fit = fitter.fit(record);
+          if (fit instanceof Fit.Row fitted) {
+            sender.add(fitted, cursorValues);
+            rescued |= fitted.rescued();
+            progress.step();
+            return;
+          }
+          sender.finish();
+          throw fit instanceof Fit.Rejected rejected
+              ? Sender.unstorable(start.movedTo(cursorValues, 0), rejected.reason())
+              : new Misfit(fitter.changeFor(List.of(record)));
+        });
+    sender.finish();
+    return sender.position();
+  }
+
+  private static SinkRecord record(SourceTable table, Schema schema, ResultSet row)
+      throws SQLException {
+    Struct value = new Struct(schema);
+    for (int i = 0; i < table.columns().size(); i++) {
+      value.put(schema.fields().get(i), table.columns().get(i).read(row, i + 1));
+    }
+    return new SinkRecord(table.name(), 0, null, null, schema, value, 0);
+  }
+}

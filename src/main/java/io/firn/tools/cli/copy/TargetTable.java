@@ -1,0 +1,104 @@
+package io.firn.tools.cli.copy;
+
+import io.firn.common.Failure;
+import io.firn.row.Names;
+import io.firn.row.Origin;
+import io.firn.row.RowSettings;
+import io.firn.row.TableName;
+import io.firn.schema.Column;
+import io.firn.schema.Fitter;
+import io.firn.schema.Layout;
+import io.firn.schema.SchemaChange;
+import io.firn.schema.TableShape;
+import io.firn.schema.Tables;
+import io.firn.snowflake.Snowflake;
+import io.firn.snowflake.SqlSession;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.connect.data.SchemaBuilder;
+
+/** The Snowflake table that a copy fills. */
+final class TargetTable {
+  final TableName name;
+  private final Tables tables;
+  private final SqlSession session;
+  private final String qualified;
+  private final Layout layout = Layout.of(rowSettings());
+
+  TargetTable(Snowflake snowflake, SqlSession session, TableName name) {
+    this.name = name;
+    this.tables = snowflake.tables();
+    this.session = session;
+    this.qualified = snowflake.settings().qualified(name);
+  }
+
+  /** Whatever a connector's config says, a copy has a column per field and nothing of Kafka. */
+  private static RowSettings rowSettings() {
+    ConfigDef keys = new ConfigDef();
+    RowSettings.define(keys);
+    Map<String, String> settings =
+        Map.of(RowSettings.SCHEMATIZATION, "true", "snowflake.metadata.all", "false");
+    return new RowSettings(new AbstractConfig(keys, settings, false));
+  }
+
+  void createIfMissing(SourceTable source) {
+    if (tables.describe(name).isEmpty()) {
+      tables.create(new TableShape(name, missing(source, List.of()), true));
+    }
+  }
+
+  /** The columns to add, with their exact types, which the fitter could not tell from values. */
+  static List<Column> missing(SourceTable source, List<Column> present) {
+    Set<String> taken = new HashSet<>(Set.of(Names.METADATA, Names.RESCUED));
+    present.forEach(column -> taken.add(Names.fold(column.name())));
+    List<Column> missing = new ArrayList<>();
+    for (SourceColumn column : source.columns()) {
+      String columnName = Names.normalize(column.name());
+      if (Names.isUsableForColumn(columnName) && taken.add(Names.fold(columnName))) {
+        String comment = Origin.comment(SchemaBuilder.string().doc(column.comment()));
+        boolean nullable = column.nullable() || !present.isEmpty();
+        missing.add(new Column(columnName, column.type(), nullable, false, comment));
+      }
+    }
+    return missing;
+  }
+
+  void alter(SchemaChange change) {
+    TableShape before = shape();
+    tables.alter(name, change);
+    if (shape().equals(before)) {
+      throw Failure.tryLater("ALTER TABLE left " + name + " as it was.");
+    }
+  }
+
+  TableShape shape() {
+    return tables.describe(name).orElseThrow(() -> Failure.fatal(name + " has been dropped."));
+  }
+
+  Fitter fitter(TableShape shape) {
+    return layout.fitter(shape);
+  }
+
+  long count() {
+    try {
+      return session
+          .query(
+              "count the rows of " + name, "SELECT COUNT(*) FROM " + qualified, r -> r.getLong(1))
+          .get(0);
+    } catch (Failure e) {
+      throw new Failure(
+          e.kind(),
+          e.getMessage() + " The role needs SELECT on it, and may need a --warehouse.",
+          e.getCause());
+    }
+  }
+
+  String sql() {
+    return qualified;
+  }
+}

@@ -1,0 +1,5 @@
+/** The firn command. */
+@NullMarked
+package io.firn.tools.cli;
+
+import org.jspecify.annotations.NullMarked;

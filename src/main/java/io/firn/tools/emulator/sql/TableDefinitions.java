@@ -1,0 +1,179 @@
+package io.firn.tools.emulator.sql;
+
+import io.firn.tools.emulator.access.Securable.Kind;
+import io.firn.tools.emulator.function.Term;
+import io.firn.tools.emulator.store.Column;
+import io.firn.tools.emulator.store.Name;
+import io.firn.tools.emulator.store.SqlError;
+import io.firn.tools.emulator.store.Table;
+import io.firn.tools.emulator.store.Type;
+import io.firn.tools.emulator.syntax.Expr;
+import io.firn.tools.emulator.syntax.ExpressionParser;
+import io.firn.tools.emulator.syntax.QueryParser;
+import io.firn.tools.emulator.syntax.Tokens;
+import io.firn.tools.emulator.syntax.TypeParser;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/** CREATE TABLE, and the parts of it that ALTER TABLE shares. */
+final class TableDefinitions {
+  private final Context context;
+  private final Tokens in;
+
+  /** Snowflake does not enforce keys, so they are only kept, as "PRIMARY KEY name", for DESC. */
+  final Map<String, String> keys = new HashMap<>();
+
+  TableDefinitions(Context context, Tokens in) {
+    this.context = context;
+    this.in = in;
+  }
+
+  static Column column(Table table, String name) {
+    return table.column(name).orElseThrow(() -> Scope.invalid(List.of(name)));
+  }
+
+  static void requireDistinct(List<String> names) {
+    Set<String> seen = new HashSet<>();
+    for (String name : names) {
+      if (!seen.add(name)) {
+        throw SqlError.compilation(2025, "42S21", "duplicate column name '" + name + "'");
+      }
+    }
+  }
+
+  static Table withFlags(Table table, Map<String, String> properties) {
+    Table flagged = table;
+    for (Table.Flag flag : Table.Flag.values()) {
+      String value = properties.get(flag.name());
+      if (value != null) {
+        if (!value.matches("(?i)true|false|")) {
+          throw SqlError.compilation(
+              1008, "22023", "invalid value [" + value + "] for parameter '" + flag + "'");
+        }
+        flagged = flagged.with(flag, Boolean.parseBoolean(value));
+      }
+    }
+    return flagged;
+  }
+
+  Catalog.Definition create(Name name) {
+    in.refuse("CLONE", "USING TEMPLATE");
+    List<Column> columns = new ArrayList<>();
+    if (in.accept("LIKE")) {
+      columns.addAll(context.table(context.qualify(Kind.TABLE, in.name()), "SELECT").columns());
+    } else if (in.accept("(")) {
+      do {
+        if (!constraint()) {
+          columns.add(definition());
+        }
+      } while (in.accept(","));
+      in.expect(")");
+    }
+    if (in.accept("CLUSTER BY")) {
+      in.parenthesized(new ExpressionParser(in)::expression);
+    }
+    Map<String, String> properties = Catalog.properties(in, Kind.TABLE);
+    properties.putAll(keys);
+    Relation rows = columns.isEmpty() || in.sees("AS") ? query(columns) : null;
+    requireDistinct(columns.stream().map(Column::name).toList());
+    List<Column> numbered = new ArrayList<>();
+    for (Column column : columns) {
+      boolean nullable = column.nullable() && !keys.containsKey("PRIMARY KEY " + column.name());
+      numbered.add(
+          new Column(
+              numbered.size() + 1,
+              column.name(),
+              column.type(),
+              nullable,
+              column.comment(),
+              column.fallback()));
+    }
+    String storage = "t" + UUID.randomUUID().toString().replace("-", "");
+    Table table = withFlags(new Table(name, storage, 1, numbered, Set.of()), properties);
+    String fill = rows == null ? null : new Assignments(context).insertion(table, numbered, rows);
+    return (transaction, object) -> {
+      transaction.save(table);
+      if (fill != null) {
+        transaction.execute(fill);
+      }
+      return object.with(properties);
+    };
+  }
+
+  /** Reads AS and a query, which gives the columns if there are none yet. */
+  private Relation query(List<Column> columns) {
+    in.expect("AS");
+    context.useWarehouse();
+    Relation rows = new Queries(context).compile(new QueryParser(in).query(), Scope.empty());
+    if (columns.isEmpty()) {
+      for (Plan.Heading column : rows.columns()) {
+        columns.add(
+            new Column(
+                0,
+                column.name(),
+                column.type().is(Type.Kind.NULL) ? Type.VARCHAR : column.type(),
+                true,
+                null));
+      }
+    }
+    return rows;
+  }
+
+  /** One column, with no ordinal yet. */
+  Column definition() {
+    in.refuse("CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "CURRENT_USER");
+    String name = new Name(in.name()).last();
+    Type type = TypeParser.read(in);
+    boolean nullable = true;
+    String comment = null;
+    Column.Default fallback = null;
+    while (true) {
+      in.refuse("AUTOINCREMENT", "IDENTITY", "COLLATE", "REFERENCES", "AS");
+      String option =
+          in.acceptAny("NOT NULL", "NULL", "COMMENT", "DEFAULT", "PRIMARY KEY", "UNIQUE");
+      switch (option) {
+        case "NOT NULL", "NULL" -> nullable = option.equals("NULL");
+        case "DEFAULT" -> fallback = fallback(type);
+        case "COMMENT" -> comment = in.string();
+        case "PRIMARY KEY", "UNIQUE" -> keys.put(option + " " + name, "Y");
+        default -> {
+          return new Column(0, name, type, nullable, comment, fallback);
+        }
+      }
+    }
+  }
+
+  private Column.@Nullable Default fallback(Type type) {
+    int start = in.position();
+    Expr written = new ExpressionParser(in).sum();
+    Expr unsigned =
+        written instanceof Expr.Call call && call.name().equals("NEGATE")
+            ? call.arguments().get(0)
+            : written;
+    Term value = context.terms.cast(new Expressions(context, Scope.empty()).compile(written), type);
+    if (!(unsigned instanceof Expr.Literal) || !value.constant()) {
+      throw SqlError.unsupported("a DEFAULT other than a literal that fits its column");
+    }
+    return value.value() == null
+        ? null
+        : new Column.Default(in.textFrom(start), type.encode(value.value()).toString());
+  }
+
+  private boolean constraint() {
+    if (in.accept("CONSTRAINT")) {
+      in.identifier();
+    }
+    in.refuse("FOREIGN KEY");
+    String key = in.acceptAny("PRIMARY KEY", "UNIQUE");
+    if (!key.isEmpty()) {
+      in.parenthesized(in::identifier).forEach(column -> keys.put(key + " " + column, "Y"));
+    }
+    return !key.isEmpty();
+  }
+}

@@ -1,0 +1,137 @@
+package io.firn.tools.emulator.streaming;
+
+import io.firn.tools.emulator.store.Store;
+import java.io.IOException;
+import java.sql.SQLException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Commits batches in order, after they have been acknowledged, as Snowflake does. Whatever has
+ * queued up meanwhile shares the next transaction.
+ */
+final class Committer implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Committer.class);
+  private static final long QUEUE_BYTES = 64 << 20;
+
+  /** SQL that writes has to wait for a transaction, so each is kept short. */
+  private static final long TRANSACTION_BYTES = 8 << 20;
+
+  private final Store store;
+  private final Thread thread = new Thread(this::run, "emulator-committer");
+  private final Deque<Batch> queue = new ArrayDeque<>();
+  private long queuedBytes;
+  private boolean held;
+  private boolean closed;
+
+  Committer(Store store) {
+    this.store = store;
+    thread.setDaemon(true);
+  }
+
+  void start() {
+    thread.start();
+  }
+
+  /**
+   * Queues a batch whose row sequencers are each the next of its channel.
+   *
+   * @return for each part, SUCCESS or why the whole batch was turned away
+   */
+  synchronized List<Code> offer(Batch batch) throws InterruptedException {
+    long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(10);
+    while (queuedBytes > QUEUE_BYTES && !held && deadline - System.nanoTime() > 0) {
+      TimeUnit.NANOSECONDS.timedWait(this, deadline - System.nanoTime());
+    }
+    List<Code> codes = batch.parts().stream().map(this::check).toList();
+    if (codes.stream().anyMatch(code -> code != Code.SUCCESS)) {
+      return codes.stream()
+          .map(code -> code == Code.SUCCESS ? Code.ERR_OTHER_CHANNEL_IN_CHUNK_HAS_ISSUE : code)
+          .toList();
+    }
+    batch.parts().forEach(part -> part.writer().accepted = part.rowSequencer());
+    queue.add(batch);
+    queuedBytes += batch.bytes();
+    notifyAll();
+    return codes;
+  }
+
+  private Code check(Batch.Part part) {
+    if (part.rowSequencer() != part.writer().accepted + 1) {
+      return Code.ERR_CHANNEL_HAS_INVALID_ROW_SEQUENCER;
+    }
+    return queuedBytes > QUEUE_BYTES ? Code.ERR_ENQUEUE_TABLE_CHUNK_QUEUE_FULL : Code.SUCCESS;
+  }
+
+  synchronized boolean hasUncommitted(Writer writer) {
+    return queue.stream().anyMatch(batch -> batch.writer() == writer && batch.valid());
+  }
+
+  /** While held, batches are acknowledged until the queue is full, and none commits. */
+  synchronized void hold(boolean hold) {
+    held = hold;
+    notifyAll();
+  }
+
+  private void run() {
+    try {
+      for (List<Batch> batches = next(); !batches.isEmpty(); batches = next()) {
+        remove(commit(batches));
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private int commit(List<Batch> batches) {
+    try {
+      return store.write(new Commit(store, batches)::apply);
+    } catch (SQLException | IOException | RuntimeException | OutOfMemoryError e) {
+      LOG.error("Cannot commit streamed rows; their channels must be reopened", e);
+      batches.forEach(batch -> batch.invalidate(Code.ERR_CHANNEL_MUST_BE_REOPENED));
+      return batches.size();
+    }
+  }
+
+  /** The head of the queue; empty once closed. */
+  private synchronized List<Batch> next() throws InterruptedException {
+    while (!closed && (held || queue.isEmpty())) {
+      wait();
+    }
+    List<Batch> batches = new ArrayList<>();
+    long bytes = 0;
+    for (Batch batch : queue) {
+      if (closed || bytes > TRANSACTION_BYTES) {
+        break;
+      }
+      batches.add(batch);
+      bytes += batch.bytes();
+    }
+    return batches;
+  }
+
+  private synchronized void remove(int count) {
+    for (int i = 0; i < count; i++) {
+      queuedBytes -= queue.remove().bytes();
+    }
+    notifyAll();
+  }
+
+  @Override
+  public void close() {
+    synchronized (this) {
+      closed = true;
+      notifyAll();
+    }
+    try {
+      thread.join();
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

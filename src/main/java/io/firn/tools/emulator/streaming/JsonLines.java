@@ -1,0 +1,186 @@
+package io.firn.tools.emulator.streaming;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.JsonToken;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.firn.tools.emulator.store.Column;
+import io.firn.tools.emulator.store.Json;
+import io.firn.tools.emulator.store.SqlError;
+import io.firn.tools.emulator.store.Table;
+import java.io.IOException;
+import java.math.BigDecimal;
+import java.time.DateTimeException;
+import java.time.OffsetDateTime;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One append to the high-performance service. A row that does not fit is skipped, and a key with no
+ * column is dropped without a word unless the table evolves.
+ */
+final class JsonLines implements Batch.Payload {
+  private static final int MAX_NEW_COLUMNS = 100;
+  private static final int MAX_NAME = 255;
+
+  private final byte[] lines;
+  private final ChannelId channel;
+  private final Tokens tokens;
+  private final boolean mayEvolve;
+  private final long condemned;
+
+  record Tokens(@Nullable String first, @Nullable String last) {}
+
+  /** Why a row is skipped. As with Snowflake, the message holds none of the row's data. */
+  private static final class BadRow extends Exception {
+    private static final long serialVersionUID = 1L;
+    final int code;
+    final @Nullable String column;
+
+    BadRow(int code, @Nullable String column, String message) {
+      super(message, null, false, false);
+      this.code = code;
+      this.column = column;
+    }
+  }
+
+  /**
+   * Keeps the lines as they are until they are committed.
+   *
+   * @param condemned how many of the first rows to skip although they may fit
+   */
+  JsonLines(byte[] lines, ChannelId channel, Tokens tokens, boolean mayEvolve, long condemned) {
+    this.lines = lines;
+    this.channel = channel;
+    this.tokens = tokens;
+    this.mayEvolve = mayEvolve;
+    this.condemned = condemned;
+  }
+
+  @Override
+  public Batch.Rows read(Table table) throws IOException {
+    boolean evolves = mayEvolve && table.has(Table.Flag.ENABLE_SCHEMA_EVOLUTION);
+    Set<String> known =
+        table.columns().stream().map(column -> fold(column.name())).collect(Collectors.toSet());
+    Map<String, Field> unknown = new LinkedHashMap<>();
+    Table evolved = table;
+    List<@Nullable Object[]> good = new ArrayList<>();
+    List<Object[]> skipped = new ArrayList<>();
+    String reason = "";
+    for (int start = 0, end = 0; start < lines.length; start = ++end) {
+      while (lines[end] != '\n') {
+        end++;
+      }
+      try {
+        Map<String, Field> fields = parse(start, end);
+        Map<String, Field> folded = new LinkedHashMap<>();
+        fields.forEach((key, field) -> folded.putIfAbsent(fold(key), field));
+        if (evolves && !known.containsAll(folded.keySet())) {
+          folded.forEach((name, field) -> unknown.merge(name, field, (a, b) -> a.isNull() ? b : a));
+        }
+        @Nullable Object[] row = new Object[table.columns().size()];
+        for (int i = 0; i < row.length; i++) {
+          Column column = table.columns().get(i);
+          Field field = fields.getOrDefault(column.name(), folded.get(fold(column.name())));
+          if (field != null && !field.isNull()) {
+            row[i] = value(field, column);
+          } else if (field == null && column.fallback() != null) {
+            row[i] = column.defaultValue();
+          } else if (!column.nullable() && evolves) {
+            evolved = evolved.withColumn(nullable(column));
+          } else if (!column.nullable()) {
+            throw new BadRow(100072, column.name(), "NULL result in a non-nullable column");
+          }
+        }
+        if (skipped.size() < condemned) {
+          throw new BadRow(100071, null, "The row was skipped by an injected fault");
+        }
+        good.add(row);
+      } catch (BadRow bad) {
+        reason = bad.getMessage() + (bad.column == null ? "" : ": " + bad.column);
+        skipped.add(errorRow(bad, new String(lines, start, end - start, UTF_8)));
+      }
+    }
+    unknown.keySet().removeAll(known);
+    return new Batch.Rows(withColumns(evolved, unknown), good, skipped, reason);
+  }
+
+  private Map<String, Field> parse(int start, int end) throws BadRow {
+    Map<String, Field> fields = new LinkedHashMap<>();
+    try (JsonParser parser = Json.MAPPER.createParser(lines, start, end - start)) {
+      boolean valid = parser.nextToken() == JsonToken.START_OBJECT;
+      while (valid && parser.nextToken() != JsonToken.END_OBJECT) {
+        valid = fields.put(parser.currentName(), Field.read(parser)) == null;
+      }
+      if (valid && parser.nextToken() == null) {
+        return fields;
+      }
+      throw new IOException("not one object with distinct keys");
+    } catch (IOException | SqlError | NumberFormatException e) {
+      throw new BadRow(100069, null, "Error parsing JSON");
+    }
+  }
+
+  private static Object value(Field field, Column column) throws BadRow {
+    try {
+      return field.as(column.type());
+    } catch (IllegalArgumentException | ArithmeticException | DateTimeException e) {
+      throw new BadRow(100071, column.name(), "Failed to cast variant value to " + column.type());
+    }
+  }
+
+  private static Table withColumns(Table table, Map<String, Field> added) throws IOException {
+    if (added.size() > MAX_NEW_COLUMNS) {
+      throw new IOException("one append may add at most " + MAX_NEW_COLUMNS + " columns");
+    }
+    for (Map.Entry<String, Field> column : added.entrySet()) {
+      if (column.getKey().isEmpty() || column.getKey().length() > MAX_NAME) {
+        throw new IOException("a column's name must have 1 to " + MAX_NAME + " characters");
+      }
+      table = table.withNewColumn(column.getKey(), column.getValue().inferred(), true, null);
+    }
+    return table;
+  }
+
+  private static Column nullable(Column column) {
+    return new Column(
+        column.ordinal(), column.name(), column.type(), true, column.comment(), column.fallback());
+  }
+
+  private Object[] errorRow(BadRow bad, String line) {
+    ObjectNode metadata =
+        Json.MAPPER
+            .createObjectNode()
+            .put("service", "snowpipe_streaming")
+            .put("error_message", bad.getMessage())
+            .put("error_source", bad.column);
+    metadata
+        .putObject("details")
+        .put("pipe_name", channel.pipe())
+        .put("channel_name", channel.name())
+        .put("offset_token_lower_bound", tokens.first())
+        .put("offset_token_upper_bound", tokens.last())
+        .put("error_data_truncated", false)
+        .put("error_data_content_type", bad.code == 100069 ? "json-invalid" : "json");
+    return new Object[] {
+      OffsetDateTime.now(ZoneOffset.UTC),
+      UUID.randomUUID().toString(),
+      BigDecimal.valueOf(bad.code),
+      Json.canonical(metadata.toString()),
+      "{\"$1\":" + Json.string(line) + "}"
+    };
+  }
+
+  private static String fold(String name) {
+    return name.toUpperCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,5 @@
+/** Both Snowpipe Streaming services, over one ledger of channels. */
+@NullMarked
+package io.firn.tools.emulator.streaming;
+
+import org.jspecify.annotations.NullMarked;

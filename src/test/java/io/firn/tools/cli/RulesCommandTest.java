@@ -1,0 +1,103 @@
+package io.firn.tools.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
+import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class RulesCommandTest {
+  private static final String KAFKA = "org.apache.kafka.connect.transforms.";
+  private static final String RULE = "transforms.alerts.rules.r.";
+
+  @TempDir Path folder;
+
+  private final StringWriter out = new StringWriter();
+  private final StringWriter err = new StringWriter();
+  private final Map<String, String> config =
+      new HashMap<>(
+          Map.of(
+              "topics", "logins",
+              "snowflake.private.key", "${file:/not/here:key}",
+              "firn.alerts.destinations", "chat",
+              "firn.alerts.destinations.chat.url", "${env:NOT_HERE}",
+              "transforms", "alerts",
+              "transforms.alerts.type", "io.firn.alert.RaiseAlerts",
+              "transforms.alerts.rules", "r",
+              "transforms.alerts.rules.r.notify", "chat",
+              "transforms.alerts.rules.r.when", "value.n > 1"));
+
+  @Test
+  void printsAlertsCountsAndTheFirstError() throws IOException {
+    config.put(RULE + "message", "{{ value.text }}");
+    assertThat(run("{\"n\":1}\n\n{\"n\":2,\"text\":\"a\\u001b\"}\n{\"n\":\"3\"}\n{}")).isZero();
+    assertThat(out.toString())
+        .contains("line 3: r [warning] a\\x1b\n", "Records: 4", "r: matches 1, alerts 1, errors 1")
+        .containsPattern("first error was in .*line 4: `value.n > 1`");
+  }
+
+  @Test
+  void pointsOutAFieldThatNoRecordHad() throws IOException {
+    config.put(RULE + "when", "value.ammount > 1");
+    assertThat(run("{\"amount\":5,\"user\":\"ann\"}")).isZero();
+    assertThat(out.toString())
+        .contains("No record had value.ammount. The nearest is value.amount.");
+  }
+
+  @Test
+  void aWindowNeedsTheKeyAndSaysHowToGiveIt() throws IOException {
+    config.put(RULE + "window", "1m");
+    config.put(RULE + "having", "window.count == 2");
+    String lines = "{\"n\":2,\"u\":\"a\"}\n{\"n\":2,\"u\":\"b\"}\n{\"n\":2,\"u\":\"a\"}";
+    run(lines);
+    assertThat(out.toString()).contains("alerts 0, errors 3", "--key FIELD");
+    run(lines, "--key", "u");
+    assertThat(out.toString()).contains("line 3: r", "matches 3, alerts 1, errors 0");
+  }
+
+  @Test
+  void earlierTransformsAndPredicatesApply() throws IOException {
+    config.putAll(
+        Map.of(
+            "transforms", "mask,alerts",
+            "transforms.mask.type", KAFKA + "MaskField$Value",
+            "transforms.mask.fields", "card",
+            "transforms.alerts.predicate", "p",
+            "predicates.p.type", KAFKA + "predicates.TopicNameMatches",
+            "predicates.p.pattern", "logins"));
+    run("{\"n\":2,\"card\":\"4111\"}", "--format", "json", "--topic", "other");
+    assertThat(out.toString()).isEmpty();
+    run("{\"n\":2,\"card\":\"4111\"}", "--format", "json");
+    JsonNode alert = new ObjectMapper().readTree(out.toString());
+    assertThat(alert.at("/record_content/card").textValue()).isEmpty();
+    assertThat(err.toString()).contains("matches 1");
+  }
+
+  @Test
+  void aBadLineOrRuleIsNamed() throws IOException {
+    assertThat(run("{}\n{oops")).isEqualTo(1);
+    assertThat(err.toString()).contains("line 2", "Not valid JSON");
+    config.put(RULE + "when", "value.n = 1");
+    assertThat(run("{}")).isEqualTo(1);
+    assertThat(err.toString()).contains(RULE + "when: Cannot read");
+  }
+
+  private int run(String lines, String... options) throws IOException {
+    Path connector = folder.resolve("connector.json");
+    new ObjectMapper().writeValue(connector.toFile(), config);
+    Path records = Files.writeString(folder.resolve("records.jsonl"), lines);
+    List<String> args = new ArrayList<>(List.of("rules", connector.toString(), records.toString()));
+    args.addAll(List.of(options));
+    return Firn.run(new PrintWriter(out), new PrintWriter(err), args.toArray(String[]::new));
+  }
+}
