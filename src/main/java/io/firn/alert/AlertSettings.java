@@ -4,6 +4,7 @@ import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
 import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
 import static org.apache.kafka.common.config.ConfigDef.Range.atLeast;
 
+import io.firn.common.SettingsReader;
 import io.firn.row.TableName;
 import java.util.ArrayList;
 import java.util.List;
@@ -79,7 +80,7 @@ public final class AlertSettings {
   /** Compiles the rules. What is wrong with them is kept for {@link #problems} and the start. */
   public AlertSettings(AbstractConfig config) {
     this.config = config;
-    Section settings = new Section(config.originalsStrings(), problems);
+    SettingsReader settings = new SettingsReader(config.originalsStrings(), problems);
     settings.parse(TABLE, TableName::parse);
     for (String name : settings.names(DESTINATIONS)) {
       Destination destination = Destination.parse(name, settings.within(DESTINATIONS).within(name));
@@ -97,12 +98,12 @@ public final class AlertSettings {
     return new AlertSettings(config).problems;
   }
 
-  private void readTransforms(Section settings) {
+  private void readTransforms(SettingsReader settings) {
     List<String> chain = settings.list("transforms");
     boolean marked = false;
     boolean rekeyed = false;
     for (String alias : chain) {
-      Section transform = settings.within("transforms").within(alias);
+      SettingsReader transform = settings.within("transforms").within(alias);
       String type = String.valueOf(transform.text("type"));
       if (isRaiseAlerts(type)) {
         marked = true;
@@ -135,8 +136,8 @@ public final class AlertSettings {
         .contains(type.strip());
   }
 
-  private void add(Rule rule, Section transform, List<String> notifiable, boolean rekeyed) {
-    Section keys = transform.within("rules").within(rule.name());
+  private void add(Rule rule, SettingsReader transform, List<String> notifiable, boolean rekeyed) {
+    SettingsReader keys = transform.within("rules").within(rule.name());
     if (rules.stream().anyMatch(other -> other.name().equals(rule.name()))) {
       transform.problem("rules", "An earlier transform has a rule named " + rule.name() + " too.");
     }
@@ -152,7 +153,7 @@ public final class AlertSettings {
     rules.add(rule);
   }
 
-  private void checkDestinationsAreUsed(Section settings) {
+  private void checkDestinationsAreUsed(SettingsReader settings) {
     if (!problems.isEmpty()) {
       return;
     }

@@ -1,5 +1,6 @@
 package io.firn.alert;
 
+import io.firn.common.SettingsReader;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.List;
@@ -46,7 +47,7 @@ record Destination(
   }
 
   /** Null if a problem was filed that leaves nothing to go on. No problem quotes a secret. */
-  static @Nullable Destination parse(String name, Section keys) {
+  static @Nullable Destination parse(String name, SettingsReader keys) {
     Type type = keys.parse("type", Destination::type);
     String url = keys.parse("url", text -> checkUrl(text, type));
     String routingKey = keys.text("routing.key");
@@ -56,7 +57,7 @@ record Destination(
             "severities",
             text ->
                 keys.list("severities").stream()
-                    .map(severity -> Section.oneOf(severity, Rule.SEVERITIES))
+                    .map(severity -> SettingsReader.oneOf(severity, Rule.SEVERITIES))
                     .toList());
     if (type == null) {
       keys.problem("type", "Set this to pagerduty, slack or webhook.");
@@ -88,7 +89,7 @@ record Destination(
   }
 
   private static Type type(String text) {
-    String type = Section.oneOf(text, List.of("pagerduty", "slack", "webhook"));
+    String type = SettingsReader.oneOf(text, List.of("pagerduty", "slack", "webhook"));
     return Type.valueOf(type.toUpperCase(Locale.ROOT));
   }
 

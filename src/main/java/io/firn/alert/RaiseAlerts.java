@@ -1,5 +1,6 @@
 package io.firn.alert;
 
+import io.firn.common.SettingsReader;
 import io.firn.common.Version;
 import java.util.HashMap;
 import java.util.List;
@@ -35,7 +36,7 @@ public final class RaiseAlerts<R extends ConnectRecord<R>> implements Transforma
     Map<String, String> settings = new HashMap<>();
     configs.forEach((key, value) -> settings.put(key, value == null ? "" : value.toString()));
     Map<String, String> problems = new TreeMap<>();
-    rules = RuleParser.parse(new Section(settings, problems));
+    rules = RuleParser.parse(new SettingsReader(settings, problems));
     AlertSettings.refuse(problems);
   }
 

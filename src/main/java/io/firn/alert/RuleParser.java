@@ -3,6 +3,7 @@ package io.firn.alert;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.cel.common.types.CelKind;
+import io.firn.common.SettingsReader;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,14 +15,14 @@ final class RuleParser {
   private static final Duration DEFAULT_CONTEXT_TIMEOUT = Duration.ofSeconds(10);
   private static final int DEFAULT_CONTEXT_ROWS = 20;
 
-  private final Section keys;
+  private final SettingsReader keys;
 
-  private RuleParser(Section keys) {
+  private RuleParser(SettingsReader keys) {
     this.keys = keys;
   }
 
   /** The rules are fit for use only if no problem was filed. */
-  static List<Rule> parse(Section transform) {
+  static List<Rule> parse(SettingsReader transform) {
     if (!transform.has("rules")) {
       transform.problem("rules", "List the names of the rules, such as outlier,brute.");
     }
@@ -47,13 +48,15 @@ final class RuleParser {
     if (having != null) {
       checkFigures("having", List.of(having));
     }
-    String severity = keys.parse("severity", text -> Section.oneOf(text, Rule.SEVERITIES));
+    String severity = keys.parse("severity", text -> SettingsReader.oneOf(text, Rule.SEVERITIES));
     Expression time = keys.parse("time", RuleParser::time);
     Expression groupBy = keys.parse("group.by", RuleParser::ofRecord);
     Expression measure = keys.parse("measure", RuleParser::ofRecord);
-    String scope = keys.parse("scope", text -> Section.oneOf(text, List.of("key", "partition")));
-    long quiet = requireNonNullElse(keys.parse("quiet", Section::millis), window);
-    long lateness = requireNonNullElse(keys.parse("lateness", Section::millis), DEFAULT_LATENESS);
+    String scope =
+        keys.parse("scope", text -> SettingsReader.oneOf(text, List.of("key", "partition")));
+    long quiet = requireNonNullElse(keys.parse("quiet", SettingsReader::millis), window);
+    long lateness =
+        requireNonNullElse(keys.parse("lateness", SettingsReader::millis), DEFAULT_LATENESS);
     ContextQuery context = context();
     List<String> notify = keys.has("notify") ? keys.list("notify") : null;
     if (groupBy != null && groupBy.source().equals("key")) {
@@ -153,7 +156,7 @@ final class RuleParser {
   }
 
   private static long positiveMillis(String text) {
-    long millis = Section.millis(text);
+    long millis = SettingsReader.millis(text);
     if (millis == 0) {
       throw new IllegalArgumentException("It must be longer than zero.");
     }

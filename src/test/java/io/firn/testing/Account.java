@@ -2,9 +2,9 @@ package io.firn.testing;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
+import io.firn.tools.cli.AccountOption;
 import io.firn.tools.cli.ConnectorFile;
 import io.firn.tools.cli.Rows;
-import io.firn.tools.cli.Target;
 import io.firn.tools.emulator.Emulator;
 import io.firn.tools.sandbox.EmulatedAccount;
 import java.io.IOException;
@@ -153,7 +153,7 @@ public final class Account implements AutoCloseable {
 
   private Connection connection() throws SQLException {
     if (connection == null) {
-      connection = Rows.prepare(Target.connect(settings));
+      connection = Rows.prepare(AccountOption.connect(settings));
     }
     return connection;
   }

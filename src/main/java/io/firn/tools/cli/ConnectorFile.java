@@ -74,7 +74,8 @@ public final class ConnectorFile {
   /** Resolves only the chosen settings, for a command that needs none of the other secrets. */
   public Map<String, String> resolved(Predicate<String> chosen) {
     Map<String, String> settings = new LinkedHashMap<>(written);
-    settings.replaceAll((key, value) -> chosen.test(key) ? Providers.resolve(key, value) : value);
+    settings.replaceAll(
+        (key, value) -> chosen.test(key) ? ConfigProviders.resolve(key, value) : value);
     return settings;
   }
 

@@ -71,7 +71,7 @@ final class CostCommand implements Callable<Integer> {
       """;
 
   @Spec private CommandSpec spec;
-  @Mixin private Target target;
+  @Mixin private AccountOption target;
   @Mixin private WarehouseOption warehouse;
 
   @Option(
@@ -84,14 +84,14 @@ final class CostCommand implements Callable<Integer> {
       names = "--format",
       paramLabel = "table|json",
       description = "A table (the default), or one JSON object per row.")
-  private Format format = Format.TABLE;
+  private OutputFormat format = OutputFormat.TABLE;
 
   @Override
   public Integer call() throws IOException, SQLException {
     String start = "DATEADD('hour', -" + hours() + ", CURRENT_TIMESTAMP())";
     Map<String, String> settings = target.settings();
     String named = settings.getOrDefault(AlertSettings.WAREHOUSE, "").strip();
-    try (Connection connection = Target.connect(settings)) {
+    try (Connection connection = AccountOption.connect(settings)) {
       String alerts =
           Sql.literal(named.isEmpty() ? usualWarehouse(connection) : Sql.resolve(named));
       warehouse.use(connection, settings);

@@ -58,7 +58,8 @@ final class DemoCommand implements Callable<Integer> {
           new LinkedHashMap<>(ConnectorFile.read(Build.home().resolve(CONFIG)).written());
       config.putAll(identity.account().settings());
       try (Topics topics = new Topics(identity.bootstrap());
-          Connection connection = Rows.prepare(Target.connect(identity.account().settings()))) {
+          Connection connection =
+              Rows.prepare(AccountOption.connect(identity.account().settings()))) {
         new Tour(identity.connect(), config, topics, connection).take();
       }
     }
@@ -119,7 +120,7 @@ final class DemoCommand implements Callable<Integer> {
       await(expected, query);
       spec.commandLine().getOut().println();
       try (Rows rows = new Rows(connection, query)) {
-        Format.TABLE.print(rows, spec.commandLine().getOut());
+        OutputFormat.TABLE.print(rows, spec.commandLine().getOut());
       }
       spec.commandLine().getOut().println();
     }

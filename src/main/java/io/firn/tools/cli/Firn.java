@@ -3,6 +3,9 @@ package io.firn.tools.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.firn.common.Version;
+import io.firn.tools.cli.check.CheckCommand;
+import io.firn.tools.cli.compare.CompareCommand;
+import io.firn.tools.cli.copy.CopyCommand;
 import java.io.BufferedWriter;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;

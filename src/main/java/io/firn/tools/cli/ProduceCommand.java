@@ -62,7 +62,7 @@ final class ProduceCommand implements Callable<Integer> {
           spec.commandLine(), "--partitions must be from 1 to " + MAX_PARTITIONS + ".");
     }
     PrintWriter err = spec.commandLine().getErr();
-    try (Lines lines = new Lines(file);
+    try (InputLines lines = new InputLines(file);
         Topics topics = new Topics(Identity.ofRunning(sandbox.folder).bootstrap())) {
       int count = topics.ensure(topic, partitions);
       try {
@@ -83,7 +83,7 @@ final class ProduceCommand implements Callable<Integer> {
     return 0;
   }
 
-  private void send(Lines lines, Topics topics, int count) throws IOException {
+  private void send(InputLines lines, Topics topics, int count) throws IOException {
     for (byte[] value = lines.next(); value != null; value = lines.next()) {
       byte[] key = field == null ? null : key(value, field);
       if (field != null && key == null) {

@@ -47,7 +47,7 @@ final class RulesCommand implements Callable<Integer> {
       names = "--format",
       paramLabel = "table|json",
       description = "With json, each alert is an object and the counts go to standard error.")
-  private Format format = Format.TABLE;
+  private OutputFormat format = OutputFormat.TABLE;
 
   @Parameters(index = "0", paramLabel = "CONNECTOR.json", description = "Holds the rules.")
   private Path connector;
@@ -74,7 +74,7 @@ final class RulesCommand implements Callable<Integer> {
     Pipeline pipeline = new Pipeline(settings);
     String from = topic != null ? topic : settings.getOrDefault("topics", "").split(",", -1)[0];
     long offset = 0;
-    try (Lines lines = new Lines(file)) {
+    try (InputLines lines = new InputLines(file)) {
       for (byte[] line = lines.next(); line != null; line = lines.next()) {
         SinkRecord record;
         try {
@@ -126,12 +126,12 @@ final class RulesCommand implements Callable<Integer> {
         "%s: %s [%s] %s".formatted(place, alert.rule(), alert.severity(), alert.message());
     spec.commandLine()
         .getOut()
-        .println(format == Format.JSON ? DryRun.json(alert) : Format.cell(line));
+        .println(format == OutputFormat.JSON ? DryRun.json(alert) : OutputFormat.cell(line));
   }
 
   private void summarise(DryRun run, long records) {
     PrintWriter out =
-        format == Format.JSON ? spec.commandLine().getErr() : spec.commandLine().getOut();
+        format == OutputFormat.JSON ? spec.commandLine().getErr() : spec.commandLine().getOut();
     out.println("Records: " + records);
     boolean keysWanted = false;
     for (DryRun.Outcome rule : run.outcomes()) {
@@ -139,7 +139,7 @@ final class RulesCommand implements Callable<Integer> {
           "%s: matches %s, alerts %s, errors %s%n",
           rule.rule(), rule.matches(), rule.alerts(), rule.errors());
       for (String note : rule.notes()) {
-        out.println("  " + Format.cell(note));
+        out.println("  " + OutputFormat.cell(note));
         keysWanted |= note.matches("No record had key.*|.*has no key.*");
       }
     }

@@ -14,13 +14,13 @@ import picocli.CommandLine.Spec;
 @Command(name = "sql", description = "Run one SQL statement and print its result.")
 final class SqlCommand implements Callable<Integer> {
   @Spec private CommandSpec spec;
-  @Mixin private Target target;
+  @Mixin private AccountOption target;
 
   @Option(
       names = "--format",
       paramLabel = "table|json",
       description = "A table (the default), or one JSON object per row.")
-  private Format format = Format.TABLE;
+  private OutputFormat format = OutputFormat.TABLE;
 
   @Parameters(paramLabel = "SQL", description = "The statement, in quotes.")
   private String sql;

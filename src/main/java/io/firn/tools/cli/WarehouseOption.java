@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
 /** For commands that need a warehouse, which a user made only for streaming does not have. */
-final class WarehouseOption {
+public final class WarehouseOption {
   @Option(
       names = "--warehouse",
       paramLabel = "NAME",
@@ -19,11 +19,11 @@ final class WarehouseOption {
   private @Nullable String name;
 
   /** Empty for the user's default. */
-  String chosen(Map<String, String> settings) {
+  public String chosen(Map<String, String> settings) {
     return (name != null ? name : settings.getOrDefault(AlertSettings.WAREHOUSE, "")).strip();
   }
 
-  void use(Connection connection, Map<String, String> settings) throws SQLException {
+  public void use(Connection connection, Map<String, String> settings) throws SQLException {
     String chosen = chosen(settings);
     if (!chosen.isBlank()) {
       try (Statement statement = connection.createStatement()) {

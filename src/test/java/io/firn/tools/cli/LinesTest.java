@@ -51,7 +51,7 @@ class LinesTest {
 
   private List<String> read(byte[] content) throws IOException {
     List<String> records = new ArrayList<>();
-    try (Lines lines = new Lines(Files.write(folder.resolve("records"), content))) {
+    try (InputLines lines = new InputLines(Files.write(folder.resolve("records"), content))) {
       for (byte[] line = lines.next(); line != null; line = lines.next()) {
         records.add(new String(line, ISO_8859_1));
       }

@@ -13,8 +13,8 @@ import java.nio.file.Path;
 import java.util.Map;
 
 /** What one run of the firn command gave. */
-record Outcome(int status, String out, String err) {
-  static Outcome of(String... arguments) {
+public record Outcome(int status, String out, String err) {
+  public static Outcome of(String... arguments) {
     StringWriter out = new StringWriter();
     StringWriter err = new StringWriter();
     int status = Firn.run(new PrintWriter(out), new PrintWriter(err), arguments);
@@ -22,19 +22,19 @@ record Outcome(int status, String out, String err) {
   }
 
   /** Writes a connector's config for --config, and gives its path. */
-  static String config(Map<String, String> settings, Path folder) throws IOException {
+  public static String config(Map<String, String> settings, Path folder) throws IOException {
     Path file = Files.createTempFile(folder, "connector", ".json");
     new ObjectMapper().writeValue(file.toFile(), Map.of("config", settings));
     return file.toString();
   }
 
-  JsonNode json() throws IOException {
+  public JsonNode json() throws IOException {
     assertThat(out).as(err).hasLineCount(1);
     return new ObjectMapper().readTree(out);
   }
 
   /** A comparison's counts that are not zero, then its fields, then its status. */
-  String summary() throws IOException {
+  public String summary() throws IOException {
     JsonNode report = json();
     return report
             .propertyStream()

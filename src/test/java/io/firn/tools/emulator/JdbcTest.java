@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.firn.testing.Account;
-import io.firn.tools.cli.Target;
+import io.firn.tools.cli.AccountOption;
 import io.firn.tools.sandbox.EmulatedAccount;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -243,7 +243,7 @@ class JdbcTest {
   }
 
   private static Connection connect(Emulator emulator, KeyPair keys) {
-    return Target.connect(EmulatedAccount.of(emulator.port(), keys).settings());
+    return AccountOption.connect(EmulatedAccount.of(emulator.port(), keys).settings());
   }
 
   private static List<Object> next(ResultSet rows) throws SQLException {

@@ -1,4 +1,4 @@
-package io.firn.tools.cli;
+package io.firn.tools.cli.check;
 
 import io.firn.alert.AlertSettings;
 import io.firn.connect.FirnSinkConfig;
@@ -64,7 +64,7 @@ final class AccountCheck {
       return;
     }
     TableCheck tables =
-        new TableCheck(findings, config, snowflake.tables(), Grants.of(settings, session));
+        new TableCheck(findings, config, snowflake.tables(), RoleGrants.of(settings, session));
     topicsByTable.forEach(tables::forRows);
     if (hasRules) {
       tables.forAlerts();

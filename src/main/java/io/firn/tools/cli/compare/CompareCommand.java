@@ -1,12 +1,10 @@
-package io.firn.tools.cli;
+package io.firn.tools.cli.compare;
 
 import io.firn.common.Failure;
 import io.firn.row.ExactJson;
-import io.firn.tools.cli.compare.FieldPath;
-import io.firn.tools.cli.compare.FileComparison;
-import io.firn.tools.cli.compare.Question;
-import io.firn.tools.cli.compare.Report;
-import io.firn.tools.cli.compare.TableComparison;
+import io.firn.tools.cli.AccountOption;
+import io.firn.tools.cli.OutputFormat;
+import io.firn.tools.cli.WarehouseOption;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.sql.Connection;
@@ -39,7 +37,7 @@ import picocli.CommandLine.Spec;
       "Exits with 0 if they are the same, 1 if they differ, and 2 on trouble."
     },
     exitCodeOnExecutionException = 2)
-final class CompareCommand implements Callable<Integer> {
+public final class CompareCommand implements Callable<Integer> {
   private static final DateTimeFormatter TIME =
       new DateTimeFormatterBuilder()
           .appendPattern("uuuu-MM-dd[['T'][ ]HH[:mm[:ss[.SSS]]][XXX]]")
@@ -49,7 +47,7 @@ final class CompareCommand implements Callable<Integer> {
           .withResolverStyle(ResolverStyle.STRICT);
 
   @Spec private CommandSpec spec;
-  @Mixin private Target target;
+  @Mixin private AccountOption target;
   @Mixin private WarehouseOption warehouse;
 
   @Parameters(
@@ -89,7 +87,7 @@ final class CompareCommand implements Callable<Integer> {
       names = "--format",
       paramLabel = "table|json",
       description = "Tables (the default), or one JSON object.")
-  private Format format = Format.TABLE;
+  private OutputFormat format = OutputFormat.TABLE;
 
   @Override
   public Integer call() throws IOException, SQLException {
@@ -105,7 +103,7 @@ final class CompareCommand implements Callable<Integer> {
       report = FileComparison.run(question);
     } else {
       Map<String, String> settings = target.settings();
-      try (Connection connection = Target.connect(settings)) {
+      try (Connection connection = AccountOption.connect(settings)) {
         warehouse.use(connection, settings);
         report = TableComparison.run(connection, question, warnings);
       }
@@ -113,7 +111,7 @@ final class CompareCommand implements Callable<Integer> {
     if (report.left.records() + report.right.records() == 0) {
       warnings.accept("Neither side has a record to compare.");
     }
-    if (format == Format.JSON) {
+    if (format == OutputFormat.JSON) {
       spec.commandLine().getOut().println(ExactJson.write(json(report)));
     } else {
       print(report, spec.commandLine().getOut());
@@ -187,7 +185,7 @@ final class CompareCommand implements Callable<Integer> {
                       count,
                       tally == null ? "" : String.join("; ", tally.examples())));
             });
-    Format.table(List.of("", "COUNT", "KEYS SUCH AS"), lines, out);
+    OutputFormat.table(List.of("", "COUNT", "KEYS SUCH AS"), lines, out);
     lines.clear();
     report.fields.forEach(
         (path, tally) -> {
@@ -205,7 +203,7 @@ final class CompareCommand implements Callable<Integer> {
         });
     if (!lines.isEmpty()) {
       out.println();
-      Format.table(List.of("FIELD", "DIFFER", "KEY", "LEFT", "RIGHT"), lines, out);
+      OutputFormat.table(List.of("FIELD", "DIFFER", "KEY", "LEFT", "RIGHT"), lines, out);
     }
     out.println();
     out.println(report.same() ? "The streams are the same." : "The streams differ.");

@@ -1,4 +1,4 @@
-package io.firn.tools.cli;
+package io.firn.tools.cli.check;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

@@ -1,6 +1,5 @@
-package io.firn.alert;
+package io.firn.common;
 
-import io.firn.common.Spelling;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -18,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * The settings under one prefix, for keys that hold a name of the user's and so fit no ConfigDef.
  * Reading never throws: each problem is filed under its own full key.
  */
-final class Section {
+public final class SettingsReader {
   private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_-]{1,100}");
   private static final Pattern LENGTH = Pattern.compile("(\\d{1,9}) *(ms|s|m|h|d)");
 
@@ -27,11 +26,11 @@ final class Section {
   private final Map<String, String> problems;
   private final Set<String> known;
 
-  Section(Map<String, String> settings, Map<String, String> problems) {
+  public SettingsReader(Map<String, String> settings, Map<String, String> problems) {
     this(settings, "", problems, new TreeSet<>());
   }
 
-  private Section(
+  private SettingsReader(
       Map<String, String> settings,
       String prefix,
       Map<String, String> problems,
@@ -42,23 +41,23 @@ final class Section {
     this.known = known;
   }
 
-  Section within(String name) {
-    return new Section(settings, prefix + name + ".", problems, known);
+  public SettingsReader within(String name) {
+    return new SettingsReader(settings, prefix + name + ".", problems, known);
   }
 
   /** The value without the space around it, or null if it is absent or blank. */
-  @Nullable String text(String key) {
+  public @Nullable String text(String key) {
     known.add(prefix + key);
     String value = settings.get(prefix + key);
     return value == null || value.isBlank() ? null : value.strip();
   }
 
-  boolean has(String key) {
+  public boolean has(String key) {
     return text(key) != null;
   }
 
   /** Null if it is absent, or if the parser throws IllegalArgumentException. */
-  <T> @Nullable T parse(String key, Function<String, T> parser) {
+  public <T> @Nullable T parse(String key, Function<String, T> parser) {
     String text = text(key);
     try {
       return text == null ? null : parser.apply(text);
@@ -68,7 +67,7 @@ final class Section {
     }
   }
 
-  List<String> list(String key) {
+  public List<String> list(String key) {
     String text = text(key);
     return Arrays.stream((text == null ? "" : text).split(","))
         .map(String::strip)
@@ -78,7 +77,7 @@ final class Section {
   }
 
   /** A list whose items go on to be parts of keys. */
-  List<String> names(String key) {
+  public List<String> names(String key) {
     List<String> names = new ArrayList<>(list(key));
     if (names.removeIf(name -> !NAME.matcher(name).matches())) {
       problem(key, "List names of up to 100 letters, digits, _ and -, with commas between them.");
@@ -86,12 +85,12 @@ final class Section {
     return names;
   }
 
-  void problem(String key, String message) {
+  public void problem(String key, String message) {
     problems.putIfAbsent(prefix + key, message);
   }
 
   /** Reports each key under the list's own that nothing has read. */
-  void refuseUnread(String list) {
+  public void refuseUnread(String list) {
     String start = prefix + list + ".";
     List<String> listed = list(list);
     for (String key : settings.keySet()) {
@@ -107,7 +106,7 @@ final class Section {
     }
   }
 
-  static String oneOf(String text, List<String> choices) {
+  public static String oneOf(String text, List<String> choices) {
     String choice = text.toLowerCase(Locale.ROOT);
     if (!choices.contains(choice)) {
       throw new IllegalArgumentException(
@@ -117,7 +116,7 @@ final class Section {
   }
 
   /** Milliseconds, from such as 500ms, 60s, 5m, 2h or 1d. */
-  static long millis(String text) {
+  public static long millis(String text) {
     if (text.equals("0")) {
       return 0;
     }

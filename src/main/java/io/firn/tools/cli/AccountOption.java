@@ -15,7 +15,7 @@ import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Spec;
 
 /** The account that a command works on: the sandbox's, or the one in a connector's config. */
-public final class Target {
+public final class AccountOption {
   @Spec(Spec.Target.MIXEE)
   private CommandSpec command;
 
@@ -35,7 +35,7 @@ public final class Target {
     if (command.commandLine().getParseResult().hasMatchedOption("--sandbox")) {
       throw new ParameterException(command.commandLine(), "Give --sandbox or --config, not both.");
     }
-    return ConnectorFile.read(config).resolved(Target::isLogin);
+    return ConnectorFile.read(config).resolved(AccountOption::isLogin);
   }
 
   private static boolean isLogin(String key) {

@@ -1,4 +1,4 @@
-package io.firn.tools.cli;
+package io.firn.tools.cli.copy;
 
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.firn.testing.Account;
 import io.firn.testing.Cluster;
 import io.firn.testing.MariaDb;
+import io.firn.tools.cli.Outcome;
 import io.firn.tools.emulator.streaming.Fault;
 import java.nio.file.Path;
 import java.util.ArrayList;

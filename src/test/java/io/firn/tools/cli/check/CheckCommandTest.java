@@ -1,10 +1,11 @@
-package io.firn.tools.cli;
+package io.firn.tools.cli.check;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.hash.Hashing;
 import io.firn.testing.Account;
+import io.firn.tools.cli.Firn;
 import io.firn.tools.emulator.Emulator;
 import io.firn.tools.emulator.streaming.Fault;
 import io.firn.tools.emulator.streaming.Fault.Call;

@@ -1,4 +1,4 @@
-package io.firn.tools.cli;
+package io.firn.tools.cli.check;
 
 import io.firn.connect.FirnSinkConfig;
 import io.firn.row.MetadataColumn;
@@ -24,9 +24,9 @@ final class TableCheck {
   private final FirnSinkConfig config;
   private final SnowflakeSettings settings;
   private final Tables tables;
-  private final Grants grants;
+  private final RoleGrants grants;
 
-  TableCheck(Findings findings, FirnSinkConfig config, Tables tables, Grants grants) {
+  TableCheck(Findings findings, FirnSinkConfig config, Tables tables, RoleGrants grants) {
     this.findings = findings;
     this.config = config;
     this.settings = config.snowflake();

@@ -1,10 +1,12 @@
-package io.firn.tools.cli;
+package io.firn.tools.cli.check;
 
 import io.firn.common.Failure;
 import io.firn.connect.FirnSinkConfig;
 import io.firn.connect.FirnSinkConnector;
 import io.firn.snowflake.LoginKey;
 import io.firn.snowflake.SnowflakeSettings;
+import io.firn.tools.cli.ConfigProviders;
+import io.firn.tools.cli.ConnectorFile;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -68,7 +70,7 @@ final class SettingsCheck {
 
   private void resolve(String key, String written) {
     try {
-      settings.put(key, Providers.resolve("This", written));
+      settings.put(key, ConfigProviders.resolve("This", written));
     } catch (Failure e) {
       settings.put(key, written);
       problems.put(key, String.valueOf(e.getMessage()));

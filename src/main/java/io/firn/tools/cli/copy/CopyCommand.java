@@ -1,13 +1,12 @@
-package io.firn.tools.cli;
+package io.firn.tools.cli.copy;
 
 import io.firn.common.Failure;
 import io.firn.connect.FirnSinkConfig;
 import io.firn.row.TableName;
 import io.firn.snowflake.Snowflake;
 import io.firn.snowflake.SnowflakeSettings;
-import io.firn.tools.cli.copy.Copy;
-import io.firn.tools.cli.copy.Database;
-import io.firn.tools.cli.copy.ProgressBar;
+import io.firn.tools.cli.AccountOption;
+import io.firn.tools.cli.WarehouseOption;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.sql.SQLException;
@@ -32,9 +31,9 @@ import picocli.CommandLine.Unmatched;
         "The source's password is read from "
             + Database.PASSWORD_VARIABLE
             + " or MYSQL_PWD, unless the URL has it.")
-final class CopyCommand implements Callable<Integer> {
+public final class CopyCommand implements Callable<Integer> {
   @Spec private CommandSpec spec;
-  @Mixin private Target target;
+  @Mixin private AccountOption target;
   @Mixin private WarehouseOption warehouse;
 
   @Option(

@@ -1,4 +1,4 @@
-package io.firn.tools.cli;
+package io.firn.tools.cli.check;
 
 import io.firn.common.Failure;
 import io.firn.row.TableName;
@@ -12,7 +12,7 @@ import java.util.Set;
  * The privileges of a connector's role, with those of the roles beneath it. The user's secondary
  * roles are left out, since a streaming channel has only the one role.
  */
-final class Grants {
+final class RoleGrants {
   private final SnowflakeSettings settings;
   private final SqlSession session;
   private final Set<Grant> held = new HashSet<>();
@@ -26,13 +26,13 @@ final class Grants {
     }
   }
 
-  private Grants(SnowflakeSettings settings, SqlSession session) {
+  private RoleGrants(SnowflakeSettings settings, SqlSession session) {
     this.settings = settings;
     this.session = session;
   }
 
-  static Grants of(SnowflakeSettings settings, SqlSession session) {
-    Grants grants = new Grants(settings, session);
+  static RoleGrants of(SnowflakeSettings settings, SqlSession session) {
+    RoleGrants grants = new RoleGrants(settings, session);
     grants.read("ROLE " + Sql.quote(settings.role()));
     grants.read("ROLE " + Sql.quote("PUBLIC"));
     return grants;

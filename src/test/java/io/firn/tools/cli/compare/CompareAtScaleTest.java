@@ -1,8 +1,10 @@
-package io.firn.tools.cli;
+package io.firn.tools.cli.compare;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.firn.testing.Account;
+import io.firn.tools.cli.Firn;
+import io.firn.tools.cli.Outcome;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,7 +1,8 @@
-package io.firn.tools.cli;
+package io.firn.tools.cli.compare;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.firn.tools.cli.Outcome;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

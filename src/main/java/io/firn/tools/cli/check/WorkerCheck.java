@@ -1,8 +1,10 @@
-package io.firn.tools.cli;
+package io.firn.tools.cli.check;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.firn.common.Failure;
+import io.firn.tools.cli.ConfigProviders;
+import io.firn.tools.cli.ConnectorFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -123,7 +125,7 @@ final class WorkerCheck {
     worker.forEach(
         (key, value) -> {
           if (key.matches("bootstrap\\.servers|(security|sasl|ssl)\\..*")) {
-            settings.put(key, Providers.resolve(key, value));
+            settings.put(key, ConfigProviders.resolve(key, value));
           }
         });
     try {

@@ -1,7 +1,8 @@
-package io.firn.tools.cli;
+package io.firn.tools.cli.check;
 
 import io.firn.connect.FirnSinkConfig;
 import io.firn.snowflake.Snowflake;
+import io.firn.tools.cli.ConnectorFile;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -20,7 +21,7 @@ import picocli.CommandLine.Spec;
     name = "check",
     description =
         "Find what would stop a connector: its settings, rules, key, login, grants, warehouse and tables. Changes nothing.")
-final class CheckCommand implements Callable<Integer> {
+public final class CheckCommand implements Callable<Integer> {
   @Spec private CommandSpec command;
 
   @Parameters(paramLabel = "CONNECTOR.json", description = "The file that one would POST.")

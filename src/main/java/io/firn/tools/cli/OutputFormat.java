@@ -13,7 +13,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** How a command prints rows. */
-enum Format {
+public enum OutputFormat {
   TABLE,
   JSON;
 
@@ -68,10 +68,10 @@ enum Format {
     }
   }
 
-  static void table(List<String> names, List<List<@Nullable Object>> page, PrintWriter out) {
+  public static void table(List<String> names, List<List<@Nullable Object>> page, PrintWriter out) {
     List<List<String>> lines = new ArrayList<>();
-    lines.add(names.stream().map(Format::cell).toList());
-    page.forEach(row -> lines.add(row.stream().map(Format::cell).toList()));
+    lines.add(names.stream().map(OutputFormat::cell).toList());
+    page.forEach(row -> lines.add(row.stream().map(OutputFormat::cell).toList()));
     int[] widths = new int[names.size()];
     List<String> rule = new ArrayList<>();
     for (int i = 0; i < widths.length; i++) {
@@ -91,7 +91,7 @@ enum Format {
   }
 
   /** A value's control characters are shown, never passed to the terminal. */
-  static String cell(@Nullable Object value) {
+  public static String cell(@Nullable Object value) {
     return CONTROL
         .matcher(text(value))
         .replaceAll(found -> Matcher.quoteReplacement(escape(found.group().charAt(0))));

@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
  * A file of records, one to a line, as bytes. Line endings and a byte order mark belong to the file
  * and not to a record, and an empty line is no record.
  */
-final class Lines implements Closeable {
+final class InputLines implements Closeable {
   private final String name;
   private final InputStream in;
   private final byte[] buffer = new byte[1 << 16];
@@ -27,7 +27,7 @@ final class Lines implements Closeable {
   private long number;
 
   /** Opens the file, or standard input for {@code -}. */
-  Lines(Path file) throws IOException {
+  InputLines(Path file) throws IOException {
     boolean standard = file.toString().equals("-");
     if (!standard && Files.isDirectory(file)) {
       throw Failure.fatal(file + " is a folder. Name a file with one record per line.");

@@ -16,7 +16,7 @@ import org.apache.kafka.common.config.provider.EnvVarConfigProvider;
 import org.apache.kafka.common.config.provider.FileConfigProvider;
 
 /** Kafka's own config providers, under the names that workers usually give them. */
-final class Providers {
+public final class ConfigProviders {
   private static final Map<String, Supplier<ConfigProvider>> KNOWN =
       Map.of(
           "file", FileConfigProvider::new,
@@ -24,10 +24,10 @@ final class Providers {
           "dir", DirectoryConfigProvider::new,
           "directory", DirectoryConfigProvider::new);
 
-  private Providers() {}
+  private ConfigProviders() {}
 
   /** The value with each {@code ${provider:path:key}} replaced. */
-  static String resolve(String setting, String value) {
+  public static String resolve(String setting, String value) {
     return ConfigTransformer.DEFAULT_PATTERN
         .matcher(value)
         .replaceAll(reference -> Matcher.quoteReplacement(lookUp(setting, value, reference)));
