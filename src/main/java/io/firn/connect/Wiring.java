@@ -1,11 +1,11 @@
 package io.firn.connect;
 
 import io.firn.alert.Alerting;
+import io.firn.cdc.ChangeLayout;
 import io.firn.delivery.Sink;
-import io.firn.schema.ChangeLayout;
 import io.firn.schema.Layout;
-import io.firn.snowflake.JdbcAlertStore;
 import io.firn.snowflake.Snowflake;
+import io.firn.snowflake.sql.JdbcAlertStore;
 
 /** The parts that a connector's settings call for, put together. Making them does no I/O. */
 final class Wiring implements AutoCloseable {

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param parsesJsonText whether a declared VARIANT, OBJECT or ARRAY parses text that is JSON
  */
-public record Coercion(ColumnType type, Origin origin, boolean parsesJsonText) {
+public record Coercion(ColumnType type, TypeOrigin origin, boolean parsesJsonText) {
   /** The result for a value that the column cannot hold. */
   public static final Object MISMATCH = new Object();
 
@@ -46,7 +46,7 @@ public record Coercion(ColumnType type, Origin origin, boolean parsesJsonText) {
   }
 
   private boolean takesSpellings() {
-    return origin != Origin.INFERRED;
+    return origin != TypeOrigin.INFERRED;
   }
 
   /** A time's underlying number goes into the NUMBER that Snowflake's connector made for it. */
@@ -59,7 +59,7 @@ public record Coercion(ColumnType type, Origin origin, boolean parsesJsonText) {
     return Numbers.fit(
         millis ? (Object) ((Date) value).getTime() : value,
         type,
-        origin == Origin.DECLARED && type.scale() > 0);
+        origin == TypeOrigin.DECLARED && type.scale() > 0);
   }
 
   private @Nullable Object real(Object value) {
@@ -147,13 +147,14 @@ public record Coercion(ColumnType type, Origin origin, boolean parsesJsonText) {
       logical = LogicalType.TIMESTAMP;
     }
     Object time = logical != null ? logical.temporal(value) : takesSpellings() ? value : null;
-    return time == null ? null : Times.fit(time, type, origin == Origin.DECLARED);
+    return time == null ? null : Times.fit(time, type, origin == TypeOrigin.DECLARED);
   }
 
   private @Nullable Object semiStructured(
       @Nullable Schema schema, Object value, JsonRenderer json) {
     boolean mayBeJson =
-        (origin == Origin.DECLARED && parsesJsonText) || LogicalType.of(schema) == LogicalType.JSON;
+        (origin == TypeOrigin.DECLARED && parsesJsonText)
+            || LogicalType.of(schema) == LogicalType.JSON;
     Object rendered =
         mayBeJson && value instanceof String text
             ? json.render(null, parsedOrSame(json.text(text)))

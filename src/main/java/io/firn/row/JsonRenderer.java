@@ -162,7 +162,7 @@ public final class JsonRenderer {
       throw new Unstorable("is nested more than " + MAX_DEPTH + " levels deep");
     }
     if (value instanceof Struct struct) {
-      Members object = new Members(struct.schema().fields().size());
+      AppendOnlyMap object = new AppendOnlyMap(struct.schema().fields().size());
       for (Field field : struct.schema().fields()) {
         object.add(key(field.name()), render(field.schema(), valueOf(struct, field), depth));
       }

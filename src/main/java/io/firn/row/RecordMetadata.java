@@ -20,7 +20,7 @@ public record RecordMetadata(boolean topic, boolean position, boolean time, bool
    * @throws Unstorable if no VARIANT can hold its key or a header
    */
   public Map<String, @Nullable Object> of(SinkRecord record, JsonRenderer json) {
-    Members metadata = new Members(7);
+    AppendOnlyMap metadata = new AppendOnlyMap(7);
     if (topic) {
       metadata.add("topic", json.render(null, record.topic()));
     }

@@ -12,10 +12,10 @@ import org.apache.kafka.connect.sink.SinkRecord;
  * the records before it would have left it, so batching has no effect on a column's type.
  */
 final class ShapeFitter implements Fitter {
-  private final Slots slots;
-  private final BiConsumer<TableName, Rescue.Mismatch> onRescue;
+  private final ColumnIndex slots;
+  private final BiConsumer<TableName, RescuedFields.Mismatch> onRescue;
 
-  ShapeFitter(Slots slots, BiConsumer<TableName, Rescue.Mismatch> onRescue) {
+  ShapeFitter(ColumnIndex slots, BiConsumer<TableName, RescuedFields.Mismatch> onRescue) {
     this.slots = slots;
     this.onRescue = onRescue;
   }
@@ -30,13 +30,13 @@ final class ShapeFitter implements Fitter {
       return new Fit.Skipped();
     }
     try {
-      RowDraft draft = new RowDraft(slots, record);
+      RowBuilder draft = new RowBuilder(slots, record);
       if (draft.needed().isPresent()) {
         // A record that no change would cure is refused now, or it would ask for ever.
         settle(slots, record);
         return new Fit.NeedsChange();
       }
-      for (Rescue.Mismatch mismatch : draft.mismatches()) {
+      for (RescuedFields.Mismatch mismatch : draft.mismatches()) {
         onRescue.accept(shape().table(), mismatch);
       }
       return draft.row();
@@ -47,7 +47,7 @@ final class ShapeFitter implements Fitter {
 
   @Override
   public SchemaChange changeFor(List<SinkRecord> records) {
-    Slots wanted = slots;
+    ColumnIndex wanted = slots;
     for (SinkRecord record : records) {
       try {
         wanted = isSkipped(record) ? wanted : settle(wanted, record);
@@ -75,11 +75,11 @@ final class ShapeFitter implements Fitter {
   }
 
   /** The table that takes the record. Each step adds, widens or relaxes a column, so this ends. */
-  private static Slots settle(Slots slots, SinkRecord record) {
-    return new RowDraft(slots, record)
+  private static ColumnIndex settle(ColumnIndex slots, SinkRecord record) {
+    return new RowBuilder(slots, record)
         .needed()
         .map(columns -> new TableShape(slots.shape.table(), columns, true))
-        .map(shape -> settle(new Slots(shape, slots.settings), record))
+        .map(shape -> settle(new ColumnIndex(shape, slots.settings), record))
         .orElse(slots);
   }
 }

@@ -65,13 +65,13 @@ final class TableLayout implements Layout {
       LOG.warn("Firn will add no column for a new field. {}", shape.howToEvolve());
     }
     if (fitter == null || !fitter.shape().equals(shape)) {
-      fitter = new ShapeFitter(new Slots(shape, settings), this::warnOnce);
+      fitter = new ShapeFitter(new ColumnIndex(shape, settings), this::warnOnce);
       remember(fitters, MAX_FITTERS, shape.table(), fitter);
     }
     return fitter;
   }
 
-  private void warnOnce(TableName table, Rescue.Mismatch mismatch) {
+  private void warnOnce(TableName table, RescuedFields.Mismatch mismatch) {
     if (warned.size() < MAX_REMEMBERED && warned.add(table + " " + mismatch.route().label())) {
       LOG.warn(
           "{} in table {}. Such values are kept in {}; this is logged once for each field.",

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.firn.common.Failure;
 import io.firn.delivery.Channel;
+import io.firn.snowflake.channel.StreamingService;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -60,7 +61,7 @@ public final class Background {
   }
 
   /** Does the work on a thread of its own, which is interrupted and left behind at the limit. */
-  static <T> T within(Duration limit, Callable<T> work) throws TimeoutException {
+  public static <T> T within(Duration limit, Callable<T> work) throws TimeoutException {
     FutureTask<T> task = new FutureTask<>(work);
     start("firn-snowflake", task);
     try {

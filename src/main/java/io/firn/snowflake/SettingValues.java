@@ -7,18 +7,18 @@ import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 
 /** Reads the forms of value that several settings share. */
-final class SettingValues {
+public final class SettingValues {
   private SettingValues() {}
 
   /** The text of a string or password, empty if it is unset. */
-  static String text(AbstractConfig config, String key) {
+  public static String text(AbstractConfig config, String key) {
     if (config.typeOf(key) == ConfigDef.Type.PASSWORD) {
       return config.getPassword(key) == null ? "" : config.getPassword(key).value();
     }
     return config.getString(key) == null ? "" : config.getString(key);
   }
 
-  static String required(AbstractConfig config, String key) {
+  public static String required(AbstractConfig config, String key) {
     String value = text(config, key);
     if (value.isEmpty()) {
       throw new BadSetting(key, "This setting needs a value.");

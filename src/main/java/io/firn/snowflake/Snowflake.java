@@ -1,9 +1,20 @@
 package io.firn.snowflake;
 
+import io.firn.common.Http;
 import io.firn.delivery.Channels;
 import io.firn.schema.Tables;
+import io.firn.snowflake.channel.AccessDiagnosis;
+import io.firn.snowflake.channel.ChannelCatalog;
+import io.firn.snowflake.channel.ChannelOwnership;
+import io.firn.snowflake.channel.PartitionChannels;
+import io.firn.snowflake.channel.StreamingService;
+import io.firn.snowflake.channel.TokenMigration;
 import io.firn.snowflake.classic.ClassicService;
 import io.firn.snowflake.highperformance.HighPerformanceService;
+import io.firn.snowflake.sql.CurrentViews;
+import io.firn.snowflake.sql.JdbcLogin;
+import io.firn.snowflake.sql.SqlSession;
+import io.firn.snowflake.sql.SqlTables;
 import java.sql.Connection;
 import java.time.Duration;
 import java.util.List;
@@ -16,7 +27,7 @@ public final class Snowflake implements AutoCloseable {
 
   private final SnowflakeSettings settings;
   private final String connector;
-  private final Login login;
+  private final JdbcLogin login;
   private final List<SqlSession> sessions = new CopyOnWriteArrayList<>();
   private final Tables tables;
   private final Tables plainTables;
@@ -28,26 +39,26 @@ public final class Snowflake implements AutoCloseable {
   public Snowflake(SnowflakeSettings settings, String connector) {
     this.settings = settings;
     this.connector = connector;
-    Http http = new Http(settings.proxy());
-    login = new Login(settings, http);
+    Http http = new Http(settings.proxy(), Duration.ofMinutes(1));
+    login = new JdbcLogin(settings, http);
     SqlSession session = session("catalog", null);
     tables =
         new SqlTables(
             settings, session, settings.service() == SnowflakeSettings.Service.HIGH_PERFORMANCE);
     plainTables = new SqlTables(settings, session, false);
     tablesWithViews = new CurrentViews(settings, session, tables);
-    Denials denials =
-        new Denials(
+    AccessDiagnosis denials =
+        new AccessDiagnosis(
             settings, tables, () -> Background.close("JDBC session", connect("login", null)));
     classic = new ClassicService(settings, connector, denials);
     highPerformance = new HighPerformanceService(settings, http, tables, denials);
     ChannelCatalog catalog = new ChannelCatalog(settings, session);
-    Claims claims = new Claims(catalog, streaming(), connector);
+    ChannelOwnership claims = new ChannelOwnership(catalog, streaming(), connector);
     channels =
         new PartitionChannels(
             streaming(),
             claims,
-            new Succession(settings, connector, catalog, claims, this::service));
+            new TokenMigration(settings, connector, catalog, claims, this::service));
   }
 
   public SnowflakeSettings settings() {
@@ -61,7 +72,7 @@ public final class Snowflake implements AutoCloseable {
   /**
    * For tables that SQL fills. With ERROR_LOGGING on, a MERGE would succeed without its bad rows.
    */
-  Tables plainTables() {
+  public Tables plainTables() {
     return plainTables;
   }
 

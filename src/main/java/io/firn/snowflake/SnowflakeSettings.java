@@ -4,7 +4,12 @@ import static io.firn.snowflake.SettingValues.pairs;
 import static io.firn.snowflake.SettingValues.required;
 import static io.firn.snowflake.SettingValues.text;
 
+import io.firn.common.HttpProxy;
 import io.firn.row.TableName;
+import io.firn.snowflake.auth.Credential;
+import io.firn.snowflake.auth.LoginKey;
+import io.firn.snowflake.auth.OAuth;
+import io.firn.snowflake.sql.Sql;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,28 +31,29 @@ public final class SnowflakeSettings {
   public static final String PRIVATE_KEY = "snowflake.private.key";
   public static final String PASSPHRASE = "snowflake.private.key.passphrase";
   public static final String SERVICE = "firn.service";
-  static final String AUTHENTICATOR = "snowflake.authenticator";
-  static final String OAUTH_CLIENT_ID = "snowflake.oauth.client.id";
-  static final String OAUTH_CLIENT_SECRET = "snowflake.oauth.client.secret";
-  static final String OAUTH_REFRESH_TOKEN = "snowflake.oauth.refresh.token";
-  static final String OAUTH_ENDPOINT = "snowflake.oauth.token.endpoint";
-  static final String OAUTH_INCLUDE_SCOPE = "snowflake.oauth.include.scope";
-  static final String OAUTH_SCOPE = "snowflake.oauth.scope";
-  static final String PROXY_HOST = "jvm.proxy.host";
-  static final String PROXY_PORT = "jvm.proxy.port";
-  static final String NON_PROXY_HOSTS = "jvm.nonProxy.hosts";
-  static final String PROXY_USER = "jvm.proxy.username";
-  static final String PROXY_PASSWORD = "jvm.proxy.password";
-  static final String JDBC_MAP = "snowflake.jdbc.map";
-  static final String SDK_MAP = "snowflake.streaming.client.provider.override.map";
-  static final String CLIENT_LAG = "snowflake.streaming.max.client.lag";
-  static final String FLUSH_TIME = "buffer.flush.time";
-  static final String MEMORY_LIMIT = "snowflake.streaming.max.memory.limit.bytes";
-  static final String PREFIX_CHANNELS = "snowflake.streaming.channel.name.include.connector.name";
-  static final String FROM_PREFIXED = "enable.streaming.channel.offset.migration";
-  static final String MIGRATION = "snowflake.streaming.classic.offset.migration";
-  static final String MIGRATION_PREFIXED = MIGRATION + ".include.connector.name";
-  static final String TAKEOVER = "firn.channel.takeover";
+  public static final String AUTHENTICATOR = "snowflake.authenticator";
+  public static final String OAUTH_CLIENT_ID = "snowflake.oauth.client.id";
+  public static final String OAUTH_CLIENT_SECRET = "snowflake.oauth.client.secret";
+  public static final String OAUTH_REFRESH_TOKEN = "snowflake.oauth.refresh.token";
+  public static final String OAUTH_ENDPOINT = "snowflake.oauth.token.endpoint";
+  public static final String OAUTH_INCLUDE_SCOPE = "snowflake.oauth.include.scope";
+  public static final String OAUTH_SCOPE = "snowflake.oauth.scope";
+  public static final String PROXY_HOST = "jvm.proxy.host";
+  public static final String PROXY_PORT = "jvm.proxy.port";
+  public static final String NON_PROXY_HOSTS = "jvm.nonProxy.hosts";
+  public static final String PROXY_USER = "jvm.proxy.username";
+  public static final String PROXY_PASSWORD = "jvm.proxy.password";
+  public static final String JDBC_MAP = "snowflake.jdbc.map";
+  public static final String SDK_MAP = "snowflake.streaming.client.provider.override.map";
+  public static final String CLIENT_LAG = "snowflake.streaming.max.client.lag";
+  public static final String FLUSH_TIME = "buffer.flush.time";
+  public static final String MEMORY_LIMIT = "snowflake.streaming.max.memory.limit.bytes";
+  public static final String PREFIX_CHANNELS =
+      "snowflake.streaming.channel.name.include.connector.name";
+  public static final String FROM_PREFIXED = "enable.streaming.channel.offset.migration";
+  public static final String MIGRATION = "snowflake.streaming.classic.offset.migration";
+  public static final String MIGRATION_PREFIXED = MIGRATION + ".include.connector.name";
+  public static final String TAKEOVER = "firn.channel.takeover";
 
   static final long MAX_LAG_SECONDS = 600;
   private static final long DEFAULT_LAG_SECONDS = 5;
@@ -83,7 +89,7 @@ public final class SnowflakeSettings {
   private final Map<String, String> jdbcProperties;
   private final Map<String, String> sdkParameters;
   private final Duration flushLag;
-  private final Takeover takeover;
+  private final MigrationSettings takeover;
 
   public static void define(ConfigDef definition) {
     SnowflakeKeys.define(definition);
@@ -97,12 +103,12 @@ public final class SnowflakeSettings {
     database = Sql.resolve(required(config, DATABASE));
     schema = Sql.resolve(required(config, SCHEMA));
     credential = credentialOf(config);
-    proxy = HttpProxy.parse(config);
+    proxy = proxyOf(config);
     service = serviceOf(config);
     jdbcProperties = jdbcPropertiesOf(config);
     flushLag = flushLagOf(config);
     sdkParameters = sdkParametersOf(config);
-    takeover = Takeover.parse(config);
+    takeover = MigrationSettings.parse(config);
   }
 
   /** Reads only these settings out of a connector's, for a command that needs no others. */
@@ -123,10 +129,10 @@ public final class SnowflakeSettings {
             () -> required(config, DATABASE),
             () -> required(config, SCHEMA),
             () -> credentialOf(config),
-            () -> HttpProxy.parse(config),
+            () -> proxyOf(config),
             () -> jdbcPropertiesOf(config),
             () -> sdkParametersOf(config),
-            () -> Takeover.parse(config));
+            () -> MigrationSettings.parse(config));
     for (Runnable check : checks) {
       try {
         check.run();
@@ -153,6 +159,30 @@ public final class SnowflakeSettings {
               + " firn.service=high_performance to use the client-credentials grant.");
     }
     return oauth;
+  }
+
+  private static @Nullable HttpProxy proxyOf(AbstractConfig config) {
+    if (text(config, PROXY_HOST).isEmpty() && text(config, PROXY_PORT).isEmpty()) {
+      return null;
+    }
+    String host = required(config, PROXY_HOST).replaceAll("^http://|/$", "");
+    if (!host.matches("[\\w.-]+")) {
+      throw new BadSetting(PROXY_HOST, "Give a host name alone, with no port.");
+    }
+    String port = text(config, PROXY_PORT);
+    if (!port.matches("[1-9]\\d{0,4}") || Integer.parseInt(port) > 65535) {
+      throw new BadSetting(PROXY_PORT, "Give the proxy's port, 1 to 65535.");
+    }
+    String user = text(config, PROXY_USER);
+    String password = text(config, PROXY_PASSWORD);
+    if (user.isEmpty() != password.isEmpty()) {
+      throw new BadSetting(
+          user.isEmpty() ? PROXY_USER : PROXY_PASSWORD,
+          "Give both the proxy's user and its password, or neither.");
+    }
+    String exceptions = text(config, NON_PROXY_HOSTS);
+    return new HttpProxy(
+        host, Integer.parseInt(port), exceptions.replaceAll("[\\s,|]+", "|"), user, password);
   }
 
   private static Map<String, String> jdbcPropertiesOf(AbstractConfig config) {
@@ -264,20 +294,20 @@ public final class SnowflakeSettings {
     return sdkParameters;
   }
 
-  Map<String, String> jdbcProperties() {
+  public Map<String, String> jdbcProperties() {
     return jdbcProperties;
   }
 
-  Duration loginLimit() {
+  public Duration loginLimit() {
     return Duration.ofSeconds(Long.parseLong(jdbcProperties.getOrDefault(LOGIN_TIMEOUT, "15")));
   }
 
   /** How long a task's statement may run. */
-  Duration statementLimit() {
+  public Duration statementLimit() {
     return Duration.ofSeconds(Long.parseLong(jdbcProperties.getOrDefault(QUERY_TIMEOUT, "60")));
   }
 
-  Takeover takeover() {
+  public MigrationSettings takeover() {
     return takeover;
   }
 }

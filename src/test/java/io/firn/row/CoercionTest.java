@@ -90,8 +90,8 @@ class CoercionTest {
           """)
   void aColumnTakesWhatItCanHoldWithoutLoss(
       String column, String value, String declared, String inferred) {
-    assertThat(stored(column, Origin.DECLARED, null, json(value))).isEqualTo(declared);
-    assertThat(stored(column, Origin.INFERRED, null, json(value))).isEqualTo(inferred);
+    assertThat(stored(column, TypeOrigin.DECLARED, null, json(value))).isEqualTo(declared);
+    assertThat(stored(column, TypeOrigin.INFERRED, null, json(value))).isEqualTo(inferred);
   }
 
   @Test
@@ -99,9 +99,10 @@ class CoercionTest {
     BigDecimal finer = new BigDecimal("1.2345");
     Schema nanos = SchemaBuilder.int64().name("io.debezium.time.NanoTimestamp").build();
 
-    assertThat(stored("NUMBER(9,2)", Origin.SCHEMA, Decimal.schema(4), finer)).isEqualTo("-");
-    assertThat(stored("TIMESTAMP_NTZ(6)", Origin.SCHEMA, nanos, 1L)).isEqualTo("-");
-    assertThat(stored("NUMBER(9,2)", Origin.SCHEMA, Schema.STRING_SCHEMA, "12")).isEqualTo("12");
+    assertThat(stored("NUMBER(9,2)", TypeOrigin.SCHEMA, Decimal.schema(4), finer)).isEqualTo("-");
+    assertThat(stored("TIMESTAMP_NTZ(6)", TypeOrigin.SCHEMA, nanos, 1L)).isEqualTo("-");
+    assertThat(stored("NUMBER(9,2)", TypeOrigin.SCHEMA, Schema.STRING_SCHEMA, "12"))
+        .isEqualTo("12");
   }
 
   @Test
@@ -109,9 +110,10 @@ class CoercionTest {
     Schema micros = SchemaBuilder.int64().name("io.debezium.time.MicroTimestamp").build();
     Schema doc = SchemaBuilder.string().name("io.debezium.data.Json").build();
 
-    assertThat(stored("NUMBER(38,0)", Origin.DECLARED, micros, 5L)).isEqualTo("5");
-    assertThat(stored("VARCHAR(99)", Origin.DECLARED, doc, "{ }")).isEqualTo("{ }");
-    assertThat(stored("VARCHAR(99)", Origin.DECLARED, Decimal.schema(9), new BigDecimal("1E-9")))
+    assertThat(stored("NUMBER(38,0)", TypeOrigin.DECLARED, micros, 5L)).isEqualTo("5");
+    assertThat(stored("VARCHAR(99)", TypeOrigin.DECLARED, doc, "{ }")).isEqualTo("{ }");
+    assertThat(
+            stored("VARCHAR(99)", TypeOrigin.DECLARED, Decimal.schema(9), new BigDecimal("1E-9")))
         .isEqualTo("0.000000001");
   }
 
@@ -119,19 +121,21 @@ class CoercionTest {
   void aDurationInADebeziumTimeIsNoTimeOfDay() {
     Schema time = SchemaBuilder.int64().name("io.debezium.time.MicroTime").build();
 
-    assertThat(stored("TIME(6)", Origin.SCHEMA, time, 100 * 3_600_000_000L)).isEqualTo("-");
-    assertThat(stored("TIME(6)", Origin.SCHEMA, time, -1L)).isEqualTo("-");
+    assertThat(stored("TIME(6)", TypeOrigin.SCHEMA, time, 100 * 3_600_000_000L)).isEqualTo("-");
+    assertThat(stored("TIME(6)", TypeOrigin.SCHEMA, time, -1L)).isEqualTo("-");
   }
 
   @Test
   void aSlicedBufferGivesOnlyItsOwnBytesAndIsNotConsumed() {
     ByteBuffer slice = ByteBuffer.wrap(new byte[] {1, 2, 3, 4}, 1, 2);
 
-    assertThat(stored("BINARY(9)", Origin.SCHEMA, Schema.BYTES_SCHEMA, slice)).isEqualTo("0203");
-    assertThat(stored("VARIANT", Origin.SCHEMA, Schema.BYTES_SCHEMA, slice)).isEqualTo("\"AgM=\"");
+    assertThat(stored("BINARY(9)", TypeOrigin.SCHEMA, Schema.BYTES_SCHEMA, slice))
+        .isEqualTo("0203");
+    assertThat(stored("VARIANT", TypeOrigin.SCHEMA, Schema.BYTES_SCHEMA, slice))
+        .isEqualTo("\"AgM=\"");
   }
 
-  private static String stored(String column, Origin origin, Schema schema, Object value) {
+  private static String stored(String column, TypeOrigin origin, Schema schema, Object value) {
     Object stored =
         new Coercion(type(column), origin, true).apply(schema, value, new JsonRenderer(false));
     if (stored == Coercion.MISMATCH) {

@@ -18,20 +18,20 @@ import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.sink.SinkTask;
 
 /** Records in a log, the real task, and a schema in the account for them to land in. */
-final class Pipeline implements AutoCloseable {
+public final class Pipeline implements AutoCloseable {
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  final Log log = new Log();
-  final Account account;
-  final Map<String, String> config;
+  public final Log log = new Log();
+  public final Account account;
+  public final Map<String, String> config;
   UnaryOperator<SinkRecord> transform = record -> record;
 
   /** Each field gets a column unless the settings, written {@code key=value}, say otherwise. */
-  Pipeline(String service, String... settings) {
+  public Pipeline(String service, String... settings) {
     this(Account.create(), service, settings);
   }
 
-  Pipeline(Account account, String service, String... settings) {
+  public Pipeline(Account account, String service, String... settings) {
     this.account = account;
     config = account.settings();
     config.putAll(
@@ -45,14 +45,14 @@ final class Pipeline implements AutoCloseable {
   }
 
   /** Appends JSON written with single quotes. */
-  Pipeline json(String topic, String... values) {
+  public Pipeline json(String topic, String... values) {
     for (String value : values) {
       log.append(topic, 0, null, Rows.json(value));
     }
     return this;
   }
 
-  void append(String topic, Schema schema, Object value) {
+  public void append(String topic, Schema schema, Object value) {
     log.append(topic, 0, null, null, schema, value, 1_700_000_000_000L, List.of());
   }
 
@@ -63,7 +63,7 @@ final class Pipeline implements AutoCloseable {
   }
 
   /** Loads all that is in the log, and returns the messages of the dead letters. */
-  List<String> load() {
+  public List<String> load() {
     try (ConnectLoop loop = loop(new FirnSinkTask()).start()) {
       loop.drain();
       return loop.deadLetters.stream().map(letter -> letter.error().getMessage()).toList();
@@ -71,7 +71,7 @@ final class Pipeline implements AutoCloseable {
   }
 
   /** The rows in Kafka's order, {@link #comparable}, with no nulls and no push time. */
-  List<Map<String, Object>> rows(String table) {
+  public List<Map<String, Object>> rows(String table) {
     List<Map<String, Object>> rows =
         query(
             "SELECT * FROM "
@@ -83,13 +83,13 @@ final class Pipeline implements AutoCloseable {
   }
 
   /** As {@link #rows}, without RECORD_METADATA. */
-  List<Map<String, Object>> data(String table) {
+  public List<Map<String, Object>> data(String table) {
     List<Map<String, Object>> rows = rows(table);
     rows.forEach(row -> row.remove("RECORD_METADATA"));
     return rows;
   }
 
-  List<Map<String, Object>> query(String sql) {
+  public List<Map<String, Object>> query(String sql) {
     List<Map<String, Object>> rows = new ArrayList<>();
     for (Map<String, Object> stored : account.query(sql)) {
       Map<String, Object> row = new TreeMap<>();
@@ -101,7 +101,7 @@ final class Pipeline implements AutoCloseable {
     return rows;
   }
 
-  Map<String, String> types(String table) {
+  public Map<String, String> types(String table) {
     Map<String, String> types = new TreeMap<>();
     for (Map<String, Object> column : account.query("DESC TABLE " + table)) {
       types.put((String) column.get("name"), (String) column.get("type"));
@@ -110,12 +110,12 @@ final class Pipeline implements AutoCloseable {
   }
 
   /** What JSON written with single quotes should read back as. */
-  static Object expected(String json) {
+  public static Object expected(String json) {
     return comparable(Rows.json(json));
   }
 
   /** A JSON value in which equal numbers are equal objects, and keys are in order. */
-  static Object comparable(Object value) {
+  public static Object comparable(Object value) {
     if (value instanceof Double real) {
       return Double.isFinite(real)
           ? comparable(new BigDecimal(NumberOutput.toString(real, true)))

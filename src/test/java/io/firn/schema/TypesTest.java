@@ -88,7 +88,7 @@ class TypesTest {
           "{'n':-0.994,'s':'😀😀','b':'','t':'23:59:59.9','tz':'0001-01-01T00:00-14:00','o':{},'v':''}",
           "{'n':'1e-9','tz':'9999-12-31T23:59:59.9999+14:00','a':'[]','v':" + deepest + "}",
           "{'ltz':'2024-11-03T08:30'}");
-      String longest = "x".repeat(RowDraft.MAX_ROW_BYTES - 200);
+      String longest = "x".repeat(RowBuilder.MAX_ROW_BYTES - 200);
       pipeline.append("edges", null, Map.of("v", longest));
 
       pipeline.load();

@@ -4,6 +4,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.firn.common.HttpProxy;
+import io.firn.snowflake.auth.LoginKey;
 import io.firn.testing.Account;
 import java.io.StringWriter;
 import java.security.KeyPairGenerator;
@@ -210,7 +212,8 @@ class SnowflakeSettingsTest {
                 SnowflakeSettings.PROXY_PORT, "3128",
                 SnowflakeSettings.NON_PROXY_HOSTS, "*.Example.com, localhost")
             .proxy();
-    assertThat(List.of("a.example.com", "localhost", "a-example.com").stream().map(proxy::carries))
+    assertThat(
+            List.of("a.example.com", "localhost", "a-example.com").stream().map(proxy::appliesTo))
         .containsExactly(false, false, true);
   }
 

@@ -8,8 +8,8 @@ import io.firn.common.Failure;
 import io.firn.delivery.Channel;
 import io.firn.schema.Column;
 import io.firn.schema.TableShape;
-import io.firn.snowflake.Progress;
-import io.firn.snowflake.Sql;
+import io.firn.snowflake.channel.InFlightTokens;
+import io.firn.snowflake.sql.Sql;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -43,7 +43,7 @@ final class ClassicChannel implements Channel {
 
   final SnowflakeStreamingIngestClient client;
   final SnowflakeStreamingIngestChannel sdk;
-  final Progress progress;
+  final InFlightTokens progress;
 
   private final Status opened;
   private final Consumer<ClassicChannel> onClose;
@@ -57,7 +57,7 @@ final class ClassicChannel implements Channel {
     this.sdk = sdk;
     this.onClose = onClose;
     opened = new Status(sdk.getLatestCommittedOffsetToken(), 0, "", null);
-    progress = new Progress(sdk.getName(), opened);
+    progress = new InFlightTokens(sdk.getName(), opened);
   }
 
   @Override

@@ -4,11 +4,11 @@ import io.firn.common.Failure;
 import io.firn.delivery.Channel;
 import io.firn.row.TableName;
 import io.firn.snowflake.Background;
-import io.firn.snowflake.Denials;
-import io.firn.snowflake.OAuth;
 import io.firn.snowflake.SnowflakeSettings;
-import io.firn.snowflake.Sql;
-import io.firn.snowflake.StreamingService;
+import io.firn.snowflake.auth.OAuth;
+import io.firn.snowflake.channel.AccessDiagnosis;
+import io.firn.snowflake.channel.StreamingService;
+import io.firn.snowflake.sql.Sql;
 import java.time.Duration;
 import java.time.ZoneOffset;
 import java.util.List;
@@ -25,12 +25,12 @@ import org.jspecify.annotations.Nullable;
 /** One task's channels on the connector's shared SDK client. */
 public final class ClassicService implements StreamingService {
   private final SnowflakeSettings settings;
-  private final Denials denials;
+  private final AccessDiagnosis denials;
   private final SharedClient shared;
   private final Set<ClassicChannel> open = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean closed = new AtomicBoolean();
 
-  public ClassicService(SnowflakeSettings settings, String connector, Denials denials) {
+  public ClassicService(SnowflakeSettings settings, String connector, AccessDiagnosis denials) {
     this.settings = settings;
     this.denials = denials;
     this.shared = SharedClient.acquire(SdkClients.Recipe.of(settings, connector));
@@ -61,7 +61,7 @@ public final class ClassicService implements StreamingService {
       return channel;
     } catch (RuntimeException e) {
       if (SdkErrors.refusesObject(e)) {
-        throw new Denials.TableDenied(SdkErrors.said(e));
+        throw new AccessDiagnosis.TableDenied(SdkErrors.said(e));
       }
       throw classify(client, request.getChannelName() + " of " + request.getTableName(), e);
     }

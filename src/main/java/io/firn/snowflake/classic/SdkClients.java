@@ -1,10 +1,10 @@
 package io.firn.snowflake.classic;
 
-import io.firn.snowflake.HttpProxy;
-import io.firn.snowflake.LoginKey;
-import io.firn.snowflake.OAuth;
+import io.firn.common.HttpProxy;
 import io.firn.snowflake.SnowflakeSettings;
-import io.firn.snowflake.Sql;
+import io.firn.snowflake.auth.LoginKey;
+import io.firn.snowflake.auth.OAuth;
+import io.firn.snowflake.sql.Sql;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.Map;
@@ -107,7 +107,7 @@ final class SdkClients {
           recipe.name(),
           url,
           Utils.createProperties(login),
-          HttpUtil.initHttpClient(!proxy.carries(url.getUrlWithoutPort())),
+          HttpUtil.initHttpClient(!proxy.appliesTo(url.getUrlWithoutPort())),
           /* isTestMode= */ false,
           /* requestBuilder= */ null,
           new HashMap<>(recipe.parameters()));

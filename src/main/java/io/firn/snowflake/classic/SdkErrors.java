@@ -1,8 +1,8 @@
 package io.firn.snowflake.classic;
 
 import io.firn.common.Failure;
-import io.firn.snowflake.Progress;
-import io.firn.snowflake.StreamingService;
+import io.firn.snowflake.channel.InFlightTokens;
+import io.firn.snowflake.channel.StreamingService;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import net.snowflake.ingest.utils.ErrorCode;
@@ -37,7 +37,7 @@ final class SdkErrors {
       return failure;
     }
     if (TAKEN.matcher(said(e)).find()) {
-      return Progress.taken(channel);
+      return InFlightTokens.taken(channel);
     }
     if (UNSUPPORTED.matcher(said(e)).find()
         || is(e, ErrorCode.UNKNOWN_DATA_TYPE, ErrorCode.UNSUPPORTED_DATA_TYPE)) {

@@ -1,13 +1,13 @@
 package io.firn.snowflake.classic;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import io.firn.row.AppendOnlyMap;
 import io.firn.row.ColumnType;
 import io.firn.row.ColumnType.Kind;
-import io.firn.row.Members;
 import io.firn.schema.Column;
 import io.firn.schema.Fit;
 import io.firn.schema.TableShape;
-import io.firn.snowflake.Sql;
+import io.firn.snowflake.sql.Sql;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -72,7 +72,7 @@ final class SdkRows {
   }
 
   Map<String, @Nullable Object> toMap(@Nullable Object[] row) {
-    Members map = new Members(row.length);
+    AppendOnlyMap map = new AppendOnlyMap(row.length);
     for (int i = 0; i < row.length; i++) {
       Object value = row[i];
       // The SDK stores null in a column left out, and knows nothing of defaults.

@@ -9,17 +9,17 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.firn.common.Failure;
+import io.firn.common.Http;
+import io.firn.common.Http.Reply;
 import io.firn.delivery.Channel;
 import io.firn.row.TableName;
 import io.firn.schema.Tables;
 import io.firn.snowflake.Background;
-import io.firn.snowflake.Denials;
-import io.firn.snowflake.Http;
-import io.firn.snowflake.Http.Reply;
-import io.firn.snowflake.Progress;
 import io.firn.snowflake.SnowflakeSettings;
-import io.firn.snowflake.Sql;
-import io.firn.snowflake.StreamingService;
+import io.firn.snowflake.channel.AccessDiagnosis;
+import io.firn.snowflake.channel.InFlightTokens;
+import io.firn.snowflake.channel.StreamingService;
+import io.firn.snowflake.sql.Sql;
 import java.net.http.HttpRequest;
 import java.time.Duration;
 import java.util.List;
@@ -41,14 +41,14 @@ public final class HighPerformanceService implements StreamingService {
       Set.of("STALE_CONTINUATION_TOKEN_SEQUENCER", "ERR_CHANNEL_HAS_INVALID_CLIENT_SEQUENCER");
 
   private final SnowflakeSettings settings;
-  private final Denials denials;
+  private final AccessDiagnosis denials;
   private final IngestApi api;
   private final ScheduledThreadPoolExecutor senders;
   private final RestChannel.Carrier carrier;
   private final Set<RestChannel> open = ConcurrentHashMap.newKeySet();
 
   public HighPerformanceService(
-      SnowflakeSettings settings, Http http, Tables tables, Denials denials) {
+      SnowflakeSettings settings, Http http, Tables tables, AccessDiagnosis denials) {
     this.settings = settings;
     this.denials = denials;
     api = new IngestApi(settings, http, denials);
@@ -60,7 +60,8 @@ public final class HighPerformanceService implements StreamingService {
     senders.setKeepAliveTime(1, MINUTES);
     senders.allowCoreThreadTimeOut(true);
     carrier =
-        new RestChannel.Carrier(api, senders, new ColumnWatch(tables, senders, open), open::remove);
+        new RestChannel.Carrier(
+            api, senders, new ColumnMonitor(tables, senders, open), open::remove);
   }
 
   @Override
@@ -90,7 +91,7 @@ public final class HighPerformanceService implements StreamingService {
     if (reply.status() == 403
         || reply.status() == 404
         || IngestApi.code(reply).endsWith("NOT_AUTHORIZED")) {
-      throw new Denials.TableDenied(IngestApi.said(reply));
+      throw new AccessDiagnosis.TableDenied(IngestApi.said(reply));
     }
     JsonNode answer = reply.json();
     JsonNode status = answer.path("channel_status");
@@ -135,7 +136,7 @@ public final class HighPerformanceService implements StreamingService {
   /** Never fatal: if the cause lasts, the reopening finds out what it is. */
   static Failure broken(String channel, String code, String said) {
     return TAKEN.contains(code)
-        ? Progress.taken(channel)
+        ? InFlightTokens.taken(channel)
         : Failure.tryLater("Channel " + channel + ": Snowflake answered " + said);
   }
 
@@ -155,7 +156,7 @@ public final class HighPerformanceService implements StreamingService {
     ArrayNode names = body.putArray("channel_names");
     channels.forEach(channel -> names.add(channel.name()));
     Reply reply = send("POST", pipe + ":bulk-channel-status", body);
-    if (reply.mayPass()) {
+    if (reply.isRetriable()) {
       throw Failure.tryLater("Snowflake answered " + IngestApi.said(reply));
     }
     JsonNode statuses = reply.json().path("channel_statuses");

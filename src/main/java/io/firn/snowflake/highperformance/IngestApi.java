@@ -6,15 +6,15 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import io.firn.common.Failure;
+import io.firn.common.Http;
+import io.firn.common.Http.Reply;
 import io.firn.row.Names;
 import io.firn.snowflake.AccountUrl;
-import io.firn.snowflake.Denials;
-import io.firn.snowflake.Http;
-import io.firn.snowflake.Http.Reply;
-import io.firn.snowflake.LoginKey;
-import io.firn.snowflake.OAuth;
 import io.firn.snowflake.SnowflakeSettings;
-import io.firn.snowflake.Sql;
+import io.firn.snowflake.auth.LoginKey;
+import io.firn.snowflake.auth.OAuth;
+import io.firn.snowflake.channel.AccessDiagnosis;
+import io.firn.snowflake.sql.Sql;
 import java.net.http.HttpRequest;
 import java.security.GeneralSecurityException;
 import java.security.Signature;
@@ -32,7 +32,7 @@ final class IngestApi {
 
   private final SnowflakeSettings settings;
   private final Http http;
-  private final Denials denials;
+  private final AccessDiagnosis denials;
   private final AtomicReference<@Nullable Access> current = new AtomicReference<>();
 
   private record Access(String host, String token, long since) {
@@ -42,7 +42,7 @@ final class IngestApi {
     }
   }
 
-  IngestApi(SnowflakeSettings settings, Http http, Denials denials) {
+  IngestApi(SnowflakeSettings settings, Http http, AccessDiagnosis denials) {
     this.settings = settings;
     this.http = http;
     this.denials = denials;
@@ -117,7 +117,7 @@ final class IngestApi {
 
   /** The documentation shows these answers both as plain text and as a JSON object. */
   private String value(Reply reply, String field, String form) {
-    if (!reply.ok() && !reply.mayPass()) {
+    if (!reply.ok() && !reply.isRetriable()) {
       throw denials.ofLogin(said(reply));
     }
     String body = reply.body().strip();

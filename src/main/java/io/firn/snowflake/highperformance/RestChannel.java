@@ -4,11 +4,11 @@ import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.firn.common.Failure;
+import io.firn.common.Http;
+import io.firn.common.Http.Reply;
 import io.firn.delivery.Channel;
 import io.firn.schema.TableShape;
-import io.firn.snowflake.Http;
-import io.firn.snowflake.Http.Reply;
-import io.firn.snowflake.Progress;
+import io.firn.snowflake.channel.InFlightTokens;
 import java.net.http.HttpRequest;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -39,13 +39,13 @@ final class RestChannel implements Channel {
   record Carrier(
       IngestApi api,
       ScheduledExecutorService senders,
-      ColumnWatch watch,
+      ColumnMonitor watch,
       Consumer<RestChannel> onClose) {}
 
   /** The pipe's part of a path, from {@code /databases}. */
   final String pipe;
 
-  final Progress progress;
+  final InFlightTokens progress;
 
   private final Carrier carrier;
   private final String name;
@@ -53,8 +53,8 @@ final class RestChannel implements Channel {
   private volatile @Nullable Ndjson encoder;
 
   // Guarded by this, which is never held during a request.
-  private final Deque<Lines> queue = new ArrayDeque<>(0);
-  private final RateWindow window = new RateWindow();
+  private final Deque<EncodedRows> queue = new ArrayDeque<>(0);
+  private final RateLimit window = new RateLimit();
   private long queuedBytes;
   private boolean sending;
   private int timesThrottled;
@@ -70,7 +70,7 @@ final class RestChannel implements Channel {
     this.name = name;
     this.continuation = continuation;
     this.opened = opened;
-    this.progress = new Progress(name, opened);
+    this.progress = new InFlightTokens(name, opened);
   }
 
   @Override
@@ -94,9 +94,9 @@ final class RestChannel implements Channel {
     }
     int[] ends = new int[rows.size()];
     byte[] text = json.write(rows, ends);
-    Map<Integer, String> refused = Lines.oversized(text, ends);
+    Map<Integer, String> refused = EncodedRows.oversized(text, ends);
     if (refused.isEmpty()) {
-      enqueue(Lines.cut(text, ends, token, System.nanoTime()));
+      enqueue(EncodedRows.cut(text, ends, token, System.nanoTime()));
       carrier.watch().written(shape.table());
     }
     return refused;
@@ -107,8 +107,8 @@ final class RestChannel implements Channel {
     return Optional.ofNullable(encoder).map(json -> json.shape);
   }
 
-  private synchronized void enqueue(List<Lines> pieces) {
-    for (Lines piece : pieces) {
+  private synchronized void enqueue(List<EncodedRows> pieces) {
+    for (EncodedRows piece : pieces) {
       progress.sending(piece.token());
       queue.add(piece);
       queuedBytes += piece.size();
@@ -138,17 +138,17 @@ final class RestChannel implements Channel {
   }
 
   private long delay(long now) {
-    Lines first = queue.element();
+    EncodedRows first = queue.element();
     boolean ready = queuedBytes >= WORTH_SENDING_BYTES || flushedAt - first.since() >= 0;
-    int bytes = (int) Math.max(first.size(), Math.min(queuedBytes, Lines.FULL));
+    int bytes = (int) Math.max(first.size(), Math.min(queuedBytes, EncodedRows.FULL));
     return Math.max(
         ready ? 0 : first.since() + LINGER_NANOS - now,
         Math.max(notBefore - now, window.delay(now, bytes)));
   }
 
-  private synchronized List<Lines> takeIfDue() {
+  private synchronized List<EncodedRows> takeIfDue() {
     timer = null;
-    List<Lines> taken = new ArrayList<>();
+    List<EncodedRows> taken = new ArrayList<>();
     if (sending || queue.isEmpty() || delay(System.nanoTime()) > 0) {
       schedule();
       return taken;
@@ -157,19 +157,19 @@ final class RestChannel implements Channel {
     do {
       bytes += queue.element().size();
       taken.add(queue.remove());
-    } while (!queue.isEmpty() && bytes + queue.element().size() <= Lines.FULL);
+    } while (!queue.isEmpty() && bytes + queue.element().size() <= EncodedRows.FULL);
     queuedBytes -= bytes;
     sending = true;
     return taken;
   }
 
   private void sendIfDue() {
-    List<Lines> taken = takeIfDue();
+    List<EncodedRows> taken = takeIfDue();
     if (taken.isEmpty()) {
       return;
     }
     try {
-      Lines lines = Lines.join(taken);
+      EncodedRows lines = EncodedRows.join(taken);
       answered(lines, post(lines));
     } catch (Failure e) {
       fail(e);
@@ -180,7 +180,7 @@ final class RestChannel implements Channel {
   }
 
   /** Returns whether the rows were taken, rather than throttled. */
-  private boolean post(Lines lines) {
+  private boolean post(EncodedRows lines) {
     byte[] body = lines.compressed();
     Reply reply =
         carrier
@@ -211,7 +211,7 @@ final class RestChannel implements Channel {
     return true;
   }
 
-  private synchronized void answered(Lines lines, boolean taken) {
+  private synchronized void answered(EncodedRows lines, boolean taken) {
     long now = System.nanoTime();
     window.answered(now, lines.size());
     sending = false;

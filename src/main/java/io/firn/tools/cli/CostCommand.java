@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.firn.alert.AlertSettings;
 import io.firn.common.Failure;
 import io.firn.snowflake.SnowflakeSettings;
-import io.firn.snowflake.Sql;
+import io.firn.snowflake.sql.Sql;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;

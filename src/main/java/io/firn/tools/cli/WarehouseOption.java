@@ -1,7 +1,7 @@
 package io.firn.tools.cli;
 
 import io.firn.alert.AlertSettings;
-import io.firn.snowflake.Sql;
+import io.firn.snowflake.sql.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;

@@ -10,7 +10,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.firn.delivery.Channel;
 import io.firn.schema.TableShape;
 import io.firn.snowflake.Client;
-import io.firn.snowflake.StreamingService;
+import io.firn.snowflake.channel.StreamingService;
 import io.firn.testing.Account;
 import io.firn.testing.Await;
 import io.firn.tools.emulator.streaming.Fault;

@@ -10,7 +10,7 @@ import io.firn.delivery.Channel;
 import io.firn.schema.Fit;
 import io.firn.schema.TableShape;
 import io.firn.snowflake.Client;
-import io.firn.snowflake.StreamingService;
+import io.firn.snowflake.channel.StreamingService;
 import io.firn.testing.Account;
 import io.firn.testing.Await;
 import io.firn.tools.emulator.streaming.Fault;
@@ -82,14 +82,14 @@ class HighPerformanceServiceTest {
 
   @Test
   void theWindowHoldsBackTheEleventhRequestAndTheByteOverTwentyMegabytes() {
-    RateWindow requests = new RateWindow();
+    RateLimit requests = new RateLimit();
     for (int i = 0; i < 10; i++) {
       assertThat(requests.delay(MILLISECONDS.toNanos(i), 1)).isZero();
       requests.answered(MILLISECONDS.toNanos(i), 1);
     }
     assertThat(requests.delay(MILLISECONDS.toNanos(100), 1)).isEqualTo(MILLISECONDS.toNanos(900));
 
-    RateWindow bytes = new RateWindow();
+    RateLimit bytes = new RateLimit();
     bytes.answered(0, 12_000_000);
     assertThat(bytes.delay(0, 8_000_000)).isZero();
     assertThat(bytes.delay(0, 8_000_001)).isEqualTo(MILLISECONDS.toNanos(1000));

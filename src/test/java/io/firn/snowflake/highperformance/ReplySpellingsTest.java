@@ -11,7 +11,7 @@ import io.firn.delivery.Channel;
 import io.firn.schema.TableShape;
 import io.firn.snowflake.Snowflake;
 import io.firn.snowflake.SnowflakeSettings;
-import io.firn.snowflake.StreamingService;
+import io.firn.snowflake.channel.StreamingService;
 import io.firn.testing.Account;
 import io.firn.tools.sandbox.EmulatedAccount;
 import java.io.IOException;

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.firn.common.Failure;
-import io.firn.snowflake.Sql;
+import io.firn.snowflake.sql.Sql;
 import io.firn.tools.cli.Rows;
 import java.io.IOException;
 import java.sql.Connection;

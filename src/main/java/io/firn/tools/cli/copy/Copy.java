@@ -10,7 +10,7 @@ import io.firn.schema.Fitter;
 import io.firn.schema.SchemaChange;
 import io.firn.schema.TableShape;
 import io.firn.snowflake.Snowflake;
-import io.firn.snowflake.SqlSession;
+import io.firn.snowflake.sql.SqlSession;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;

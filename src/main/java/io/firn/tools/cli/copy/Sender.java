@@ -4,7 +4,7 @@ import io.firn.common.Failure;
 import io.firn.delivery.Channel;
 import io.firn.schema.Fit;
 import io.firn.schema.TableShape;
-import io.firn.snowflake.StreamingService;
+import io.firn.snowflake.channel.StreamingService;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,9 +2,9 @@ package io.firn.tools.cli.copy;
 
 import io.firn.common.Failure;
 import io.firn.row.Names;
-import io.firn.row.Origin;
 import io.firn.row.RowSettings;
 import io.firn.row.TableName;
+import io.firn.row.TypeOrigin;
 import io.firn.schema.Column;
 import io.firn.schema.Fitter;
 import io.firn.schema.Layout;
@@ -12,7 +12,7 @@ import io.firn.schema.SchemaChange;
 import io.firn.schema.TableShape;
 import io.firn.schema.Tables;
 import io.firn.snowflake.Snowflake;
-import io.firn.snowflake.SqlSession;
+import io.firn.snowflake.sql.SqlSession;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -60,7 +60,7 @@ final class TargetTable {
     for (SourceColumn column : source.columns()) {
       String columnName = Names.normalize(column.name());
       if (Names.isUsableForColumn(columnName) && taken.add(Names.fold(columnName))) {
-        String comment = Origin.comment(SchemaBuilder.string().doc(column.comment()));
+        String comment = TypeOrigin.comment(SchemaBuilder.string().doc(column.comment()));
         boolean nullable = column.nullable() || !present.isEmpty();
         missing.add(new Column(columnName, column.type(), nullable, false, comment));
       }

@@ -1,0 +1,54 @@
+package io.firn.snowflake;
+
+import java.util.HashMap;
+import java.util.Locale;
+import java.util.Map;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The settings that decide how channels are named, and whose tokens a new channel takes over.
+ *
+ * @param prefixed whether names on the classic service start with the connector's
+ * @param fromPrefixed whether a plain classic name succeeds the prefixed one
+ * @param decisions by topic, or under {@code *} for all: whether to adopt a doubtful token
+ */
+public record MigrationSettings(
+    boolean prefixed, boolean fromPrefixed, Migration migration, Map<String, Boolean> decisions) {
+
+  /** How the high-performance service treats classic channels of Snowflake's own connector. */
+  public enum Migration {
+    SKIP,
+    BEST_EFFORT,
+    STRICT
+  }
+
+  static MigrationSettings parse(AbstractConfig config) {
+    Map<String, Boolean> decisions = new HashMap<>();
+    for (String entry : config.getList(SnowflakeSettings.TAKEOVER)) {
+      int colon = entry.lastIndexOf(':');
+      String choice = entry.substring(colon + 1).strip().toLowerCase(Locale.ROOT);
+      if (!choice.equals("adopt") && !choice.equals("ignore")) {
+        throw new BadSetting(
+            SnowflakeSettings.TAKEOVER,
+            "Write each entry as TOPIC:adopt or TOPIC:ignore, or as adopt or ignore alone.");
+      }
+      decisions.put(colon < 0 ? "*" : entry.substring(0, colon).strip(), choice.equals("adopt"));
+    }
+    boolean v4 = "v4".equals(config.originals().get("firn.dialect"));
+    return new MigrationSettings(
+        config.getBoolean(SnowflakeSettings.PREFIX_CHANNELS)
+            || config.getBoolean(SnowflakeSettings.MIGRATION_PREFIXED),
+        config.getBoolean(SnowflakeSettings.FROM_PREFIXED),
+        SettingValues.choice(
+            config, SnowflakeSettings.MIGRATION, v4 ? Migration.SKIP : Migration.BEST_EFFORT),
+        Map.copyOf(decisions));
+  }
+
+  /**
+   * Whether the user said to adopt a doubtful token for this topic, or null if they did not say.
+   */
+  public @Nullable Boolean decision(String topic) {
+    return decisions.getOrDefault(topic, decisions.get("*"));
+  }
+}

@@ -1,0 +1,7 @@
+package io.firn.snowflake.auth;
+
+/** How the user proves who they are. */
+public sealed interface Credential permits LoginKey, OAuth {
+  /** What to check when Snowflake refuses this credential. */
+  String advice(String user);
+}

@@ -1,0 +1,105 @@
+package io.firn.snowflake.auth;
+
+import static io.firn.snowflake.SettingValues.required;
+import static io.firn.snowflake.SettingValues.text;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import io.firn.common.Failure;
+import io.firn.common.Http;
+import io.firn.snowflake.AccountUrl;
+import io.firn.snowflake.BadSetting;
+import io.firn.snowflake.SnowflakeSettings;
+import java.net.URI;
+import java.net.URISyntaxException;
+import java.net.http.HttpRequest;
+import java.util.Base64;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.apache.kafka.common.config.AbstractConfig;
+
+/**
+ * An OAuth client.
+ *
+ * @param refreshToken empty for the client-credentials grant
+ * @param scope empty to send none
+ */
+public record OAuth(
+    URI endpoint, String clientId, String clientSecret, String refreshToken, String scope)
+    implements Credential {
+
+  public static OAuth parse(AbstractConfig config, AccountUrl account) {
+    String scope = text(config, SnowflakeSettings.OAUTH_SCOPE);
+    if (!config.getBoolean(SnowflakeSettings.OAUTH_INCLUDE_SCOPE)) {
+      scope = "";
+    } else if (scope.isEmpty()) {
+      scope = "session:role:" + text(config, SnowflakeSettings.ROLE);
+    }
+    return new OAuth(
+        endpoint(text(config, SnowflakeSettings.OAUTH_ENDPOINT), account),
+        required(config, SnowflakeSettings.OAUTH_CLIENT_ID),
+        required(config, SnowflakeSettings.OAUTH_CLIENT_SECRET),
+        text(config, SnowflakeSettings.OAUTH_REFRESH_TOKEN),
+        scope);
+  }
+
+  private static URI endpoint(String text, AccountUrl account) {
+    String defaultPath = "/oauth/token-request";
+    if (text.isEmpty()) {
+      return account.on(account.host(), defaultPath);
+    }
+    BadSetting bad =
+        new BadSetting(
+            SnowflakeSettings.OAUTH_ENDPOINT,
+            "Give an https URL. Plain http is accepted only for localhost and 127.x.x.x.");
+    try {
+      URI uri = new URI(text.contains("://") ? text : "https://" + text);
+      if (uri.getHost() == null
+          || !("https".equalsIgnoreCase(uri.getScheme())
+              || ("http".equalsIgnoreCase(uri.getScheme())
+                  && AccountUrl.isLoopback(uri.getHost())))) {
+        throw bad;
+      }
+      return uri.getPath().isEmpty() ? uri.resolve(defaultPath) : uri;
+    } catch (URISyntaxException e) {
+      throw bad;
+    }
+  }
+
+  /** Fetches a new access token. */
+  public String accessToken(Http http) {
+    Map<String, String> form = new LinkedHashMap<>();
+    form.put("grant_type", refreshToken.isEmpty() ? "client_credentials" : "refresh_token");
+    form.put("refresh_token", refreshToken);
+    form.put("scope", scope);
+    form.values().removeIf(String::isEmpty);
+    String basic =
+        Base64.getEncoder().encodeToString((clientId + ":" + clientSecret).getBytes(UTF_8));
+    Http.Reply reply =
+        http.postForm(
+            HttpRequest.newBuilder(endpoint).header("Authorization", "Basic " + basic), form);
+    JsonNode body = reply.json();
+    if (reply.ok() && body.path("access_token").isTextual()) {
+      return body.path("access_token").asText();
+    }
+    // Only the standard error code is repeated: some providers echo the request.
+    String code = body.path("error").asText();
+    String said =
+        "The OAuth endpoint at %s gave no access token (HTTP %d%s)."
+            .formatted(
+                endpoint.getHost(),
+                reply.status(),
+                code.matches("[a-z_]{1,40}") ? ", " + code : "");
+    throw reply.isRetriable() ? Failure.tryLater(said) : Failure.fatal(said + " " + advice(""));
+  }
+
+  @Override
+  public String advice(String user) {
+    return "Check the snowflake.oauth.* settings: the refresh token may have expired.";
+  }
+
+  @Override
+  public String toString() {
+    return "OAuth client " + clientId;
+  }
+}

@@ -1,0 +1,77 @@
+package io.firn.snowflake.channel;
+
+import io.firn.common.Failure;
+import io.firn.delivery.Channel;
+import io.firn.row.TableName;
+import io.firn.schema.Tables;
+import io.firn.snowflake.SnowflakeSettings;
+import java.util.function.Supplier;
+
+/**
+ * Finds out why a streaming service said no. Its answers do not tell a dropped table from a revoked
+ * grant, or a stale token from a revoked key; SQL does.
+ */
+public final class AccessDiagnosis {
+  private static final int ATTEMPTS = 3;
+  private static final long PAUSE_MILLIS = 700;
+
+  private final SnowflakeSettings settings;
+  private final Tables tables;
+  private final Runnable logIn;
+
+  /** The service says that the table does not exist or is not authorized. */
+  public static final class TableDenied extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+
+    public TableDenied(String said) {
+      super(said);
+    }
+  }
+
+  /**
+   * @param logIn logs in afresh, or throws the reason
+   */
+  public AccessDiagnosis(SnowflakeSettings settings, Tables tables, Runnable logIn) {
+    this.settings = settings;
+    this.tables = tables;
+    this.logIn = logIn;
+  }
+
+  /** The failure to report when the service has refused the credentials. */
+  public Failure ofLogin(String said) {
+    try {
+      logIn.run();
+    } catch (Failure e) {
+      return e;
+    }
+    return Failure.tryLater(
+        "Snowpipe Streaming refused credentials that Snowflake accepts for SQL: " + said);
+  }
+
+  /** Opens a channel. A grant is blamed only if the table was there after each of several tries. */
+  public Channel open(TableName table, Supplier<Channel> open) {
+    for (int attempt = 1; ; attempt++) {
+      try {
+        return open.get();
+      } catch (TableDenied e) {
+        if (tables.describe(table).isEmpty()) {
+          throw Failure.tryLater("Table " + table + " was dropped, or the role cannot see it.");
+        }
+        if (attempt == ATTEMPTS) {
+          throw Failure.fatal(
+              "The role may not stream into table %s (%s). Run: %s"
+                  .formatted(
+                      table,
+                      e.getMessage(),
+                      settings.grant("INSERT ON TABLE " + settings.qualified(table))));
+        }
+      }
+      try {
+        Thread.sleep(PAUSE_MILLIS);
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+        throw Failure.tryLater("Interrupted while opening a channel on " + table + ".");
+      }
+    }
+  }
+}

@@ -1,0 +1,131 @@
+package io.firn.snowflake.sql;
+
+import static java.util.stream.Collectors.joining;
+
+import io.firn.alert.Alert;
+import io.firn.alert.AlertSettings;
+import io.firn.common.Failure;
+import io.firn.row.ColumnType;
+import io.firn.row.ColumnType.Kind;
+import io.firn.row.TableName;
+import io.firn.schema.Column;
+import io.firn.schema.TableShape;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** The alerts table's columns, and the statement that fills them. */
+public final class AlertsTable {
+  private static final ColumnType TIME = new ColumnType(Kind.TIMESTAMP_LTZ, 0, 9);
+
+  /** Each with the least size that holds every value. */
+  private static final List<Column> COLUMNS =
+      List.of(
+          column("ALERT_ID", text(32), false),
+          column("CONNECTOR", text(255), false),
+          column("RULE_NAME", text(100), false),
+          column("SEVERITY", text(8), false),
+          column("MESSAGE", text(4000), false),
+          column("EVENT_TIME", TIME, true),
+          column("RAISED_AT", TIME, false),
+          column("TOPIC", text(249), false),
+          column("KAFKA_PARTITION", new ColumnType(Kind.NUMBER, 10, 0), false),
+          column("KAFKA_OFFSET", new ColumnType(Kind.NUMBER, 19, 0), false),
+          column("RECORD_KEY", ColumnType.VARIANT, true),
+          column("RECORD_CONTENT", ColumnType.VARIANT, true),
+          column("CONTEXT", ColumnType.VARIANT, true));
+
+  private AlertsTable() {}
+
+  /** One for each column, in order. */
+  static List<@Nullable Object> values(Alert alert) {
+    return Arrays.asList(
+        alert.id(),
+        alert.connector(),
+        alert.rule(),
+        alert.severity(),
+        alert.message(),
+        Objects.toString(alert.eventTime(), null),
+        alert.raisedAt().toString(),
+        alert.topic(),
+        alert.partition(),
+        alert.offset(),
+        alert.key(),
+        alert.content(),
+        alert.context());
+  }
+
+  static TableShape shape(TableName table) {
+    List<Column> roomy =
+        COLUMNS.stream().map(c -> column(c.name(), c.type().widest(), c.nullable())).toList();
+    return new TableShape(table, roomy, false);
+  }
+
+  /** Throws a fatal Failure unless alerts fit the table. It may have columns of its owner's too. */
+  public static void check(TableShape shape) {
+    List<String> faults = new ArrayList<>();
+    for (Column needed : COLUMNS) {
+      if (shape.columns().stream().noneMatch(column -> holds(column, needed))) {
+        faults.add(needed.name() + " " + needed.type() + (needed.nullable() ? " NULL" : ""));
+      }
+    }
+    for (Column column : shape.columns()) {
+      if (!column.nullable()
+          && !column.hasDefault()
+          && COLUMNS.stream().noneMatch(ours -> ours.name().equals(column.name()))) {
+        faults.add("a default for " + column.name());
+      }
+    }
+    if (!faults.isEmpty()) {
+      throw Failure.fatal(
+          "Table %s exists, but cannot hold Firn's alerts. Set %s to another name, and Firn will create that table. This one lacks: %s."
+              .formatted(shape.table(), AlertSettings.TABLE, String.join(", ", faults)));
+    }
+  }
+
+  private static boolean holds(Column column, Column needed) {
+    Kind kind = column.type().kind();
+    return column.name().equals(needed.name())
+        && (kind == Kind.TIMESTAMP_TZ ? Kind.TIMESTAMP_LTZ : kind) == needed.type().kind()
+        && column.type().size() >= needed.type().size()
+        && (column.nullable() || !needed.nullable());
+  }
+
+  /** Snowflake refuses PARSE_JSON inside VALUES, so a SELECT around them converts. */
+  static String merge(String table, int rows) {
+    String row = "(" + String.join(",", Collections.nCopies(COLUMNS.size(), "?")) + ")";
+    return "MERGE INTO %s t USING (SELECT %s FROM VALUES %s) s ON t.ALERT_ID = s.ALERT_ID WHEN NOT MATCHED THEN INSERT (%s) VALUES (%s)"
+        .formatted(
+            table,
+            IntStream.range(0, COLUMNS.size())
+                .mapToObj(AlertsTable::converted)
+                .collect(joining(", ")),
+            String.join(",", Collections.nCopies(rows, row)),
+            COLUMNS.stream().map(Column::name).collect(joining(", ")),
+            COLUMNS.stream().map(column -> "s." + column.name()).collect(joining(", ")));
+  }
+
+  private static String converted(int index) {
+    String bound = "column" + (index + 1);
+    Column column = COLUMNS.get(index);
+    String value =
+        switch (column.type().kind()) {
+          case VARIANT -> "PARSE_JSON(" + bound + ")";
+          case TIMESTAMP_LTZ -> bound + "::TIMESTAMP_LTZ";
+          default -> bound;
+        };
+    return value + " AS " + column.name();
+  }
+
+  private static ColumnType text(int length) {
+    return new ColumnType(Kind.VARCHAR, length, 0);
+  }
+
+  private static Column column(String name, ColumnType type, boolean nullable) {
+    return new Column(name, type, nullable, false, "");
+  }
+}

@@ -1,0 +1,181 @@
+package io.firn.snowflake.sql;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.stream.Collectors.joining;
+
+import com.google.common.hash.Hashing;
+import io.firn.common.Failure;
+import io.firn.row.ChangeEvent;
+import io.firn.row.Names;
+import io.firn.row.TableName;
+import io.firn.schema.Column;
+import io.firn.schema.SchemaChange;
+import io.firn.schema.TableShape;
+import io.firn.schema.Tables;
+import io.firn.snowflake.SingleFlight;
+import io.firn.snowflake.SnowflakeSettings;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+
+/**
+ * The catalog for tables of change events, each with its view of current rows. Snowflake fixes a
+ * view's columns when it is made, so describing a table also brings its view up to date. No row is
+ * written without a description, which mends whatever a crash left between an ALTER and the view.
+ */
+public final class CurrentViews implements Tables {
+  private static final String MARK = "The latest live row per key. Kept by Firn, revision ";
+  private static final List<String> EVENT_COLUMNS =
+      List.of(ChangeEvent.OPERATION, ChangeEvent.CHANGE);
+
+  /**
+   * Offsets order the events of one partition. Only for a key that has been in several does the
+   * time decide. Truncates have no key, so the same steps leave the last one of each topic.
+   */
+  private static final String QUERY =
+      """
+      WITH firn_events AS (
+        SELECT %1$s, RECORD_OPERATION AS op, RECORD_CHANGE:topic::VARCHAR AS topic,
+          RECORD_CHANGE:key::VARCHAR AS row_key, RECORD_CHANGE:generation::NUMBER AS gen,
+          RECORD_CHANGE:partition::NUMBER AS part, RECORD_CHANGE:offset::NUMBER AS pos,
+          RECORD_CHANGE:read_us::NUMBER AS read_us
+        FROM %2$s
+      ), firn_latest_by_partition AS (
+        SELECT * FROM firn_events
+        QUALIFY ROW_NUMBER() OVER (PARTITION BY topic, row_key, gen, part ORDER BY pos DESC) = 1
+      ), firn_latest AS (
+        SELECT * FROM firn_latest_by_partition
+        QUALIFY ROW_NUMBER() OVER (PARTITION BY topic, row_key ORDER BY gen DESC, read_us DESC, part DESC) = 1
+      )
+      SELECT %3$s
+      FROM firn_latest e
+      LEFT JOIN (SELECT topic, gen, part, pos, read_us FROM firn_latest WHERE op = 'truncate') t ON t.topic = e.topic
+      WHERE e.op IN ('snapshot', 'insert', 'update')
+        AND (t.topic IS NULL OR IFF(e.gen = t.gen AND e.part = t.part, e.pos > t.pos, e.read_us >= t.read_us))\
+      """;
+
+  private final SnowflakeSettings settings;
+  private final SqlSession session;
+  private final Tables tables;
+  private final SingleFlight<TableName, Optional<TableShape>> shapes =
+      new SingleFlight<>(this::read);
+
+  public CurrentViews(SnowflakeSettings settings, SqlSession session, Tables tables) {
+    this.settings = settings;
+    this.session = session;
+    this.tables = tables;
+  }
+
+  @Override
+  public Optional<TableShape> describe(TableName table) {
+    return shapes.get(table);
+  }
+
+  @Override
+  public void create(TableShape shape) {
+    tables.create(shape);
+  }
+
+  @Override
+  public void alter(TableName table, SchemaChange change) {
+    tables.alter(table, change);
+  }
+
+  /** Looks again after a replacement, which may have undone another task's for a newer shape. */
+  private Optional<TableShape> read(TableName table) {
+    Optional<TableShape> shape = tables.describe(table);
+    while (shape.isPresent() && replaceIfStale(shape.get())) {
+      Optional<TableShape> now = tables.describe(table);
+      if (now.equals(shape)) {
+        break;
+      }
+      shape = now;
+    }
+    return shape;
+  }
+
+  private boolean replaceIfStale(TableShape shape) {
+    TableName table = shape.table();
+    if (!shape.columns().stream().map(Column::name).toList().containsAll(EVENT_COLUMNS)) {
+      if (shape.evolvable()) {
+        return false; // The first event adds them.
+      }
+      throw Failure.fatal(
+          "Table %s lacks the columns that firn.cdc fills. Run: ALTER TABLE %s ADD COLUMN IF NOT EXISTS %s VARCHAR, IF NOT EXISTS %s VARIANT"
+              .formatted(
+                  table, settings.qualified(table), ChangeEvent.OPERATION, ChangeEvent.CHANGE));
+    }
+    List<Column> shown =
+        shape.columns().stream()
+            .filter(c -> !c.name().equals(Names.METADATA) && !EVENT_COLUMNS.contains(c.name()))
+            .toList();
+    if (shown.isEmpty()) {
+      return false;
+    }
+    TableName view = new TableName(table.schema(), table.name() + "_CURRENT");
+    String query = query(table, shown);
+    // A view also keeps the types that its columns had.
+    String types = shown.stream().map(column -> column.type().toString()).collect(joining());
+    String comment =
+        MARK + Hashing.sha256().hashString(query + types, UTF_8).toString().substring(0, 16);
+    Optional<String> found = commentOn(view);
+    if (found.equals(Optional.of(comment))) {
+      return false;
+    } else if (found.isPresent() && !found.get().startsWith(MARK)) {
+      throw Failure.fatal(
+          "firn.cdc keeps the view %s, but one of that name exists without Firn's comment. Rename or drop it."
+              .formatted(view));
+    }
+    replace(view, comment, query);
+    return true;
+  }
+
+  /** The source's columns go by number inside, where no name of theirs can clash with another. */
+  private String query(TableName table, List<Column> shown) {
+    String[] inner = new String[shown.size()];
+    String[] outer = new String[shown.size()];
+    for (int i = 0; i < inner.length; i++) {
+      String name = Sql.quote(shown.get(i).name());
+      inner[i] = "s." + name + " AS c" + i;
+      outer[i] = "e.c" + i + " AS " + name;
+    }
+    return QUERY.formatted(
+        String.join(", ", inner), settings.qualified(table) + " s", String.join(", ", outer));
+  }
+
+  private Optional<String> commentOn(TableName view) {
+    return session
+        .query(
+            "look for view " + view,
+            "SHOW VIEWS " + Sql.like(view.name()) + " IN SCHEMA " + settings.qualifiedSchema(view),
+            row ->
+                Map.entry(
+                    row.getString("name"),
+                    Objects.requireNonNullElse(row.getString("comment"), "")))
+        .stream()
+        .filter(listed -> listed.getKey().equals(view.name()))
+        .map(Map.Entry::getValue)
+        .findAny();
+  }
+
+  private void replace(TableName view, String comment, String query) {
+    try {
+      session.execute(
+          "create view " + view,
+          "CREATE OR REPLACE VIEW %s COPY GRANTS COMMENT = %s AS\n%s"
+              .formatted(settings.qualified(view), Sql.literal(comment), query));
+    } catch (Failure e) {
+      if (!SqlSession.isMissingPrivilege(e)) {
+        throw e;
+      }
+      throw new Failure(
+          Failure.Kind.FATAL,
+          "%s Run: %s. If the view exists, the role must own it."
+              .formatted(
+                  e.getMessage(),
+                  settings.grant("CREATE VIEW ON SCHEMA " + settings.qualifiedSchema(view))),
+          e.getCause());
+    }
+  }
+}

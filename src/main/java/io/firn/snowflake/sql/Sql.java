@@ -1,0 +1,36 @@
+package io.firn.snowflake.sql;
+
+import io.firn.row.Names;
+import java.util.regex.Pattern;
+
+/** Puts users' text into SQL so that it stays text. */
+public final class Sql {
+  private static final Pattern PLAIN = Pattern.compile("[A-Z_][A-Z0-9_$]*");
+
+  private Sql() {}
+
+  /** An identifier for a name as Snowflake stores it. */
+  public static String quote(String name) {
+    return '"' + name.replace("\"", "\"\"") + '"';
+  }
+
+  /** As {@link #quote}, but bare where that means the same: the form that the services document. */
+  public static String quoteIfNeeded(String name) {
+    return PLAIN.matcher(name).matches() ? name : quote(name);
+  }
+
+  /** The stored name that an identifier stands for. */
+  public static String resolve(String identifier) {
+    return Names.normalize(identifier);
+  }
+
+  /** A string literal. Snowflake reads a backslash in one as an escape. */
+  public static String literal(String text) {
+    return "'" + text.replace("\\", "\\\\").replace("'", "''") + "'";
+  }
+
+  /** A LIKE clause that matches at least what the pattern does; filter the result exactly. */
+  public static String like(String pattern) {
+    return "LIKE " + literal(pattern.replace('\\', '_'));
+  }
+}

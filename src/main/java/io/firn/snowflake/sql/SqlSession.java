@@ -1,0 +1,171 @@
+package io.firn.snowflake.sql;
+
+import io.firn.common.Failure;
+import io.firn.snowflake.Background;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Supplier;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A JDBC session that logs in on first use and again whenever Snowflake has let it lapse.
+ * Thread-safe; statements of several threads run side by side. Trouble is thrown as a {@link
+ * Failure} whose cause is the driver's exception.
+ */
+public final class SqlSession implements AutoCloseable {
+  /** The session, or the master token that renews it, is gone: the statement was not run. */
+  private static final Set<Integer> LAPSED =
+      Set.of(390104, 390110, 390111, 390112, 390113, 390114, 390115, 390318);
+
+  /** SQLSTATE classes: no data, unsupported, bad data, constraint, syntax or access. */
+  private static final Set<String> PERMANENT = Set.of("02", "0A", "22", "23", "42");
+
+  /** A broken connection, or a session with no warehouse, which it would never gain. */
+  private static final Pattern SUSPECT = Pattern.compile("(08|58|XX)...|57P03");
+
+  private static final Set<Integer> MISSING_OBJECT = Set.of(2003, 2043);
+
+  private final Supplier<Connection> login;
+  private final Duration deadline;
+  private final AtomicReference<@Nullable Connection> current = new AtomicReference<>();
+  private volatile boolean closed;
+
+  /** Statements on a connection, which the work neither keeps nor closes. */
+  public interface Work<T> {
+    T on(Connection connection) throws SQLException;
+  }
+
+  /** Reads the current row. */
+  public interface RowReader<T> {
+    T read(ResultSet row) throws SQLException;
+  }
+
+  public SqlSession(Supplier<Connection> login, Duration statementLimit) {
+    this.login = login;
+    this.deadline = statementLimit.multipliedBy(3).dividedBy(2);
+  }
+
+  /**
+   * Runs the work, which must be safe to repeat: it starts again if the session ends under it.
+   *
+   * @param what completes "Could not ..." in an error
+   */
+  public <T> T run(String what, Work<T> work) {
+    Connection connection = connection();
+    try {
+      // The driver's timeout only asks Snowflake to cancel, and retries that request for days.
+      return Background.within(deadline, () -> runOn(connection, what, work));
+    } catch (TimeoutException e) {
+      discard(connection);
+      throw Failure.tryLater(
+          "Could not %s: no answer in %d s.".formatted(what, deadline.toSeconds()));
+    }
+  }
+
+  private <T> T runOn(Connection first, String what, Work<T> work) {
+    for (int attempt = 1; ; attempt++) {
+      Connection connection = attempt == 1 ? first : connection();
+      try {
+        return work.on(connection);
+      } catch (SQLException e) {
+        boolean lapsed = LAPSED.contains(e.getErrorCode()) || connection != current.get();
+        if (lapsed || e.getSQLState() == null || SUSPECT.matcher(e.getSQLState()).matches()) {
+          discard(connection);
+        }
+        if (!lapsed || attempt == 2 || Thread.currentThread().isInterrupted()) {
+          throw new Failure(
+              isPermanent(e) && !lapsed ? Failure.Kind.FATAL : Failure.Kind.TRY_LATER,
+              "Could not %s: %s".formatted(what, oneLine(e)),
+              e);
+        }
+      }
+    }
+  }
+
+  public void execute(String what, String sql) {
+    run(
+        what,
+        connection -> {
+          try (Statement statement = connection.createStatement()) {
+            return statement.execute(sql);
+          }
+        });
+  }
+
+  public <T> List<T> query(String what, String sql, RowReader<T> reader) {
+    return run(
+        what,
+        connection -> {
+          try (Statement statement = connection.createStatement();
+              ResultSet rows = statement.executeQuery(sql)) {
+            List<T> result = new ArrayList<>();
+            while (rows.next()) {
+              result.add(reader.read(rows));
+            }
+            return result;
+          }
+        });
+  }
+
+  /** Whether Snowflake said that an object does not exist, or is hidden from the role. */
+  public static boolean isMissingObject(Failure failure) {
+    return failure.getCause() instanceof SQLException e
+        && MISSING_OBJECT.contains(e.getErrorCode());
+  }
+
+  /** Whether Snowflake said that the role lacks a privilege on an object. */
+  public static boolean isMissingPrivilege(Failure failure) {
+    return failure.getCause() instanceof SQLException e && "42501".equals(e.getSQLState());
+  }
+
+  /** Whether Snowflake said that an object of that name exists, though the role may not see it. */
+  static boolean isExistingObject(Failure failure) {
+    return failure.getCause() instanceof SQLException e && "42710".equals(e.getSQLState());
+  }
+
+  static boolean isPermanent(SQLException e) {
+    return e.getSQLState() != null && PERMANENT.stream().anyMatch(e.getSQLState()::startsWith);
+  }
+
+  static String oneLine(Exception e) {
+    return String.valueOf(e.getMessage()).replaceAll("\\s+", " ").strip();
+  }
+
+  private synchronized Connection connection() {
+    Connection connection = current.get();
+    if (connection == null && !closed) {
+      connection = login.get();
+      current.set(connection);
+    }
+    if (connection == null || closed) {
+      close();
+      throw Failure.tryLater("The connection to Snowflake has been closed.");
+    }
+    return connection;
+  }
+
+  private void discard(Connection connection) {
+    if (current.compareAndSet(connection, null)) {
+      Background.close("JDBC session", connection);
+    }
+  }
+
+  /** Logs out without waiting. */
+  @Override
+  public void close() {
+    closed = true;
+    Connection connection = current.get();
+    if (connection != null) {
+      discard(connection);
+    }
+  }
+}

@@ -1,0 +1,241 @@
+package io.firn.snowflake.sql;
+
+import static java.util.stream.Collectors.toMap;
+
+import io.firn.common.Failure;
+import io.firn.row.ColumnType;
+import io.firn.row.TableName;
+import io.firn.schema.Column;
+import io.firn.schema.SchemaChange;
+import io.firn.schema.TableShape;
+import io.firn.schema.Tables;
+import io.firn.snowflake.SingleFlight;
+import io.firn.snowflake.SnowflakeSettings;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+
+/** The catalog over JDBC. None of its statements needs a warehouse. */
+public final class SqlTables implements Tables {
+  private final SnowflakeSettings settings;
+  private final SqlSession session;
+  private final boolean highPerformance;
+  private final SingleFlight<TableName, Optional<TableShape>> shapes =
+      new SingleFlight<>(this::read);
+  private final Set<TableName> withoutOwnPipe = ConcurrentHashMap.newKeySet();
+
+  private record Listed(String name, boolean evolvable, boolean iceberg) {}
+
+  /**
+   * @param highPerformance whether that service writes the tables
+   */
+  public SqlTables(SnowflakeSettings settings, SqlSession session, boolean highPerformance) {
+    this.settings = settings;
+    this.session = session;
+    this.highPerformance = highPerformance;
+  }
+
+  @Override
+  public Optional<TableShape> describe(TableName table) {
+    return shapes.get(table);
+  }
+
+  private Optional<TableShape> read(TableName table) {
+    // SHOW comes first, since DESC has one error for a missing table, schema or database.
+    Optional<Listed> listed = show(table);
+    if (highPerformance && !withoutOwnPipe.contains(table)) {
+      refuseOwnPipe(table);
+      withoutOwnPipe.add(table);
+    }
+    if (listed.isEmpty()) {
+      return Optional.empty();
+    }
+    List<Column> columns;
+    try {
+      columns = desc(table, SqlTables::column);
+    } catch (Failure e) {
+      if (SqlSession.isMissingObject(e)) {
+        return Optional.empty();
+      }
+      throw e;
+    }
+    if (listed.get().iceberg()) {
+      throw Failure.fatal(
+          "%s is an Iceberg table, which Firn does not write to. Name a standard table in snowflake.topic2table.map."
+              .formatted(table));
+    }
+    return Optional.of(new TableShape(table, List.copyOf(columns), listed.get().evolvable()));
+  }
+
+  private <T> List<T> desc(TableName table, SqlSession.RowReader<T> reader) {
+    return session.query(
+        "describe table " + table, "DESC TABLE " + settings.qualified(table), reader);
+  }
+
+  /** The exact name is preferred; another case counts if the account ignores case in quotes. */
+  private Optional<Listed> show(TableName table) {
+    String schema = settings.qualifiedSchema(table);
+    try {
+      return session
+          .query(
+              "look for table " + table,
+              "SHOW TABLES " + Sql.like(table.name()) + " IN SCHEMA " + schema,
+              row ->
+                  new Listed(
+                      row.getString("name"),
+                      "Y".equals(row.getString("enable_schema_evolution")),
+                      "Y".equals(row.getString("is_iceberg"))))
+          .stream()
+          .filter(listed -> listed.name().equalsIgnoreCase(table.name()))
+          .max(Comparator.comparing(listed -> listed.name().equals(table.name())));
+    } catch (Failure e) {
+      if (SqlSession.isMissingObject(e) || SqlSession.isMissingPrivilege(e)) {
+        throw new Failure(
+            Failure.Kind.FATAL,
+            "The schema %s or its database does not exist, or the role cannot use it. Check %s and %s, or run: %s; %s"
+                .formatted(
+                    schema,
+                    SnowflakeSettings.DATABASE,
+                    table.schema() == null ? SnowflakeSettings.SCHEMA : "snowflake.topic2table.map",
+                    settings.grant("USAGE ON DATABASE " + Sql.quote(settings.database())),
+                    settings.grant("USAGE ON SCHEMA " + schema)),
+            e.getCause());
+      }
+      throw e;
+    }
+  }
+
+  private void refuseOwnPipe(TableName table) {
+    List<String> pipes =
+        session.query(
+            "look for pipes of " + table,
+            "SHOW PIPES "
+                + Sql.like(table.name())
+                + " IN SCHEMA "
+                + settings.qualifiedSchema(table),
+            row -> row.getString("name"));
+    if (pipes.stream().anyMatch(table.name()::equalsIgnoreCase)) {
+      throw Failure.fatal(
+          ("A user-defined pipe has the name of table %s. Snowflake's connector would write through"
+                  + " it, but Firn cannot check rows against a pipe's transformations. Map the"
+                  + " topic to another table, or drop the pipe and transform the rows downstream.")
+              .formatted(table));
+    }
+  }
+
+  private static Column column(ResultSet row) throws SQLException {
+    boolean computed = "VIRTUAL".equals(row.getString("kind"));
+    return new Column(
+        row.getString("name"),
+        computed
+            ? new ColumnType(ColumnType.Kind.OTHER, 0, 0)
+            : TableSql.parseType(row.getString("type")),
+        "Y".equals(row.getString("null?")),
+        computed || row.getString("default") != null,
+        Objects.requireNonNullElse(row.getString("comment"), ""));
+  }
+
+  @Override
+  public void create(TableShape shape) {
+    TableName table = shape.table();
+    String qualified = settings.qualified(table);
+    try {
+      session.execute("create table " + table, TableSql.create(qualified, shape, highPerformance));
+    } catch (Failure e) {
+      if (e.kind() != Failure.Kind.FATAL) {
+        throw e;
+      }
+      if (describe(table).isPresent()) {
+        return;
+      }
+      if (SqlSession.isExistingObject(e)) {
+        throw withAdvice(
+            e, "If it is a table, run: " + settings.grant("INSERT ON TABLE " + qualified));
+      }
+      if (SqlSession.isMissingPrivilege(e)) {
+        throw withAdvice(
+            e,
+            "Run: %s. If the table exists, run instead: %s"
+                .formatted(
+                    settings.grant("CREATE TABLE ON SCHEMA " + settings.qualifiedSchema(table)),
+                    settings.grant("INSERT ON TABLE " + qualified)));
+      }
+      throw e;
+    }
+  }
+
+  @Override
+  public void alter(TableName table, SchemaChange change) {
+    String qualified = settings.qualified(table);
+    // Snowflake's grammar has no statement that both adds and changes columns.
+    if (!change.added().isEmpty()) {
+      alter(table, TableSql.add(qualified, change.added()));
+    }
+    if (!change.widened().isEmpty() || !change.madeNullable().isEmpty()) {
+      // Read again, so as not to narrow a column that another task has widened further.
+      List<Column> now = columnsOf(table);
+      List<Column> widened = change.widened().stream().filter(c -> narrower(now, c)).toList();
+      if (!widened.isEmpty() || !change.madeNullable().isEmpty()) {
+        try {
+          Map<String, String> declared = widened.isEmpty() ? Map.of() : declaredTypes(table);
+          alter(table, TableSql.loosen(qualified, widened, declared, change.madeNullable()));
+        } catch (Failure e) {
+          if (e.kind() == Failure.Kind.FATAL && !columnsOf(table).equals(now)) {
+            alter(table, change);
+          } else {
+            throw e;
+          }
+        }
+      }
+    }
+  }
+
+  private List<Column> columnsOf(TableName table) {
+    return describe(table)
+        .orElseThrow(() -> Failure.tryLater("Table " + table + " was dropped."))
+        .columns();
+  }
+
+  /** Each column's type as DESC TABLE prints it. */
+  private Map<String, String> declaredTypes(TableName table) {
+    return desc(table, row -> Map.entry(row.getString("name"), row.getString("type"))).stream()
+        .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
+  }
+
+  private static boolean narrower(List<Column> columns, Column wanted) {
+    return columns.stream()
+        .anyMatch(
+            column ->
+                column.name().equals(wanted.name())
+                    && column.type().kind() == wanted.type().kind()
+                    && column.type().size() < wanted.type().size());
+  }
+
+  private void alter(TableName table, String sql) {
+    try {
+      session.execute("alter table " + table, sql);
+    } catch (Failure e) {
+      if (SqlSession.isMissingPrivilege(e)) {
+        String qualified = settings.qualified(table);
+        throw withAdvice(
+            e,
+            "Run: %s COPY CURRENT GRANTS. Or keep its columns as they are: ALTER TABLE %s SET ENABLE_SCHEMA_EVOLUTION = FALSE"
+                .formatted(settings.grant("OWNERSHIP ON TABLE " + qualified), qualified));
+      }
+      if (SqlSession.isMissingObject(e)) {
+        throw new Failure(Failure.Kind.TRY_LATER, "Table " + table + " was dropped.", e.getCause());
+      }
+      throw e;
+    }
+  }
+
+  private static Failure withAdvice(Failure e, String advice) {
+    return new Failure(Failure.Kind.FATAL, e.getMessage() + " " + advice, e.getCause());
+  }
+}
