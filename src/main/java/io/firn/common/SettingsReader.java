@@ -1,21 +1,32 @@
 package io.firn.common;
 
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
 import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.apache.kafka.common.config.AbstractConfig;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.ConfigValue;
+import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The settings under one prefix, for keys that hold a name of the user's and so fit no ConfigDef.
- * Reading never throws: each problem is filed under its own full key.
+ * Reads a connector's settings, or those under one prefix. Reading never throws. Each problem is
+ * recorded against its full key, so that the user is told of all of them at once, and only the
+ * first problem of a key is kept. What was read may be used only if there are no problems.
  */
 public final class SettingsReader {
   private static final Pattern NAME = Pattern.compile("[A-Za-z0-9_-]{1,100}");
@@ -25,6 +36,10 @@ public final class SettingsReader {
   private final String prefix;
   private final Map<String, String> problems;
   private final Set<String> known;
+
+  public SettingsReader(Map<String, String> settings) {
+    this(settings, new TreeMap<>());
+  }
 
   public SettingsReader(Map<String, String> settings, Map<String, String> problems) {
     this(settings, "", problems, new TreeSet<>());
@@ -41,6 +56,65 @@ public final class SettingsReader {
     this.known = known;
   }
 
+  /** Runs the parser, and throws a ConfigException that lists its problems if it found any. */
+  public static <T> T read(Map<String, String> settings, Function<SettingsReader, T> parser) {
+    SettingsReader reader = new SettingsReader(settings);
+    T parsed = parser.apply(reader);
+    reader.throwIfInvalid();
+    return parsed;
+  }
+
+  public void throwIfInvalid() {
+    if (!problems.isEmpty()) {
+      throw new ConfigException(
+          problems.entrySet().stream()
+              .map(problem -> problem.getKey() + ": " + problem.getValue())
+              .collect(Collectors.joining("\n")));
+    }
+  }
+
+  /** The problems found so far under any prefix, by full key. */
+  public Map<String, String> problems() {
+    return Collections.unmodifiableMap(problems);
+  }
+
+  /** Checks the type and range of each defined setting, and returns the keys that are wrong. */
+  public List<String> check(ConfigDef definition) {
+    List<String> wrong = new ArrayList<>();
+    for (ConfigValue value : definition.validate(entries())) {
+      if (!value.errorMessages().isEmpty()) {
+        // Any further message is about the null that Kafka puts in place of an unreadable value.
+        problem(value.name(), value.errorMessages().get(0));
+        wrong.add(value.name());
+      }
+    }
+    return wrong;
+  }
+
+  /**
+   * Checks the group's settings and returns their typed values. A wrong value is replaced by its
+   * default, or by empty text if it has none, so that the caller can go on to find other problems.
+   */
+  public AbstractConfig values(SettingGroup group) {
+    ConfigDef definition = group.definition();
+    Map<String, String> usable = entries();
+    // Given config.providers, AbstractConfig would load and run them. That is the worker's job.
+    usable.keySet().retainAll(definition.names());
+    for (String key : check(definition)) {
+      usable.remove(key);
+      if (!requireNonNull(definition.configKeys().get(key)).hasDefault()) {
+        usable.put(key, "");
+      }
+    }
+    return new AbstractConfig(definition, usable, false);
+  }
+
+  /** A copy of the settings under this prefix, with the prefix taken off their keys. */
+  public Map<String, String> entries() {
+    return Utils.entriesWithPrefix(settings, prefix);
+  }
+
+  /** A reader of the settings under {@code name.}, which shares this one's problems. */
   public SettingsReader within(String name) {
     return new SettingsReader(settings, prefix + name + ".", problems, known);
   }
@@ -52,11 +126,31 @@ public final class SettingsReader {
     return value == null || value.isBlank() ? null : value.strip();
   }
 
+  public String textOrEmpty(String key) {
+    return requireNonNullElse(text(key), "");
+  }
+
+  /** Records a problem, and returns empty text, if the setting is absent or blank. */
+  public String required(String key) {
+    if (!has(key)) {
+      problem(key, "This setting needs a value.");
+    }
+    return textOrEmpty(key);
+  }
+
+  /** Whether the setting is given and has this value, in any letter case. */
+  public boolean is(String key, String value) {
+    return value.equalsIgnoreCase(text(key));
+  }
+
   public boolean has(String key) {
     return text(key) != null;
   }
 
-  /** Null if it is absent, or if the parser throws IllegalArgumentException. */
+  /**
+   * Null if the setting is absent or wrong. The parser says that it is wrong by throwing an
+   * IllegalArgumentException, whose message is shown to the user and so must not quote a secret.
+   */
   public <T> @Nullable T parse(String key, Function<String, T> parser) {
     String text = text(key);
     try {
@@ -67,13 +161,15 @@ public final class SettingsReader {
     }
   }
 
+  /** The items between commas, without blank or repeated ones. */
   public List<String> list(String key) {
-    String text = text(key);
-    return Arrays.stream((text == null ? "" : text).split(","))
-        .map(String::strip)
-        .filter(item -> !item.isEmpty())
-        .distinct()
-        .toList();
+    return ((List<?>) ConfigDef.parseType(key, textOrEmpty(key), ConfigDef.Type.LIST))
+        .stream()
+            .map(Object::toString)
+            .map(String::strip)
+            .filter(item -> !item.isEmpty())
+            .distinct()
+            .toList();
   }
 
   /** A list whose items go on to be parts of keys. */
@@ -89,7 +185,7 @@ public final class SettingsReader {
     problems.putIfAbsent(prefix + key, message);
   }
 
-  /** Reports each key under the list's own that nothing has read. */
+  /** Records a problem for each key under {@code list.} that nothing has read. */
   public void refuseUnread(String list) {
     String start = prefix + list + ".";
     List<String> listed = list(list);
@@ -115,7 +211,7 @@ public final class SettingsReader {
     return choice;
   }
 
-  /** Milliseconds, from such as 500ms, 60s, 5m, 2h or 1d. */
+  /** Parses a length of time, such as 500ms, 60s, 5m, 2h or 1d. */
   public static long millis(String text) {
     if (text.equals("0")) {
       return 0;

@@ -1,25 +1,26 @@
 package io.firn.connect;
 
+import static io.firn.connect.ConnectSettings.DIALECT;
+
+import io.firn.common.SettingsReader;
 import io.firn.row.RowSettings;
 import io.firn.snowflake.SnowflakeSettings;
 import java.util.HashMap;
-import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Which generation of Snowflake's connector a config was written for. Their defaults conflict, and
- * once {@code connector.class} names Firn only the other keys can tell them apart.
+ * Works out which version of Snowflake's connector a config was written for: {@code v3}, which
+ * covers version 2 and configs written for Firn, or {@code v4}. The two have different defaults.
+ * Once {@code connector.class} names Firn, only the other keys can tell them apart.
  */
-enum Dialect {
-  /** Versions 2 and 3, and any config written for Firn: the defaults are the definitions' own. */
-  V3,
-  V4;
-
-  static final String KEY = "firn.dialect";
+final class Dialect {
   static final String INGESTION_METHOD = "snowflake.ingestion.method";
   static final String COMPATIBILITY_CHECK =
       "snowflake.streaming.validate.compatibility.with.classic";
-  private static final String OFFSET_MIGRATION = "snowflake.streaming.classic.offset.migration";
+
+  /** The defaults in the definitions are those of v3. */
   private static final Map<String, String> V4_DEFAULTS =
       Map.ofEntries(
           Map.entry(SnowflakeSettings.SERVICE, "high_performance"),
@@ -27,46 +28,42 @@ enum Dialect {
           Map.entry(RowSettings.SANITIZE_TABLES, "false"),
           Map.entry(RowSettings.NORMALIZE_COLUMNS, "false"));
 
-  static Dialect of(Map<String, String> settings) {
-    String chosen = settings.get(KEY);
-    boolean v4 = chosen == null ? marksV4(settings) : chosen.strip().equalsIgnoreCase("v4");
-    return v4 ? V4 : V3;
-  }
+  private Dialect() {}
 
-  static Map<String, String> problems(Map<String, String> settings) {
-    if (settings.containsKey(KEY)
-        || !settings.containsKey(INGESTION_METHOD)
-        || !marksV4(settings)) {
-      return Map.of();
+  /** A copy without nulls, with the dialect and its defaults filled in wherever they are unset. */
+  static Map<String, String> complete(Map<String, String> settings) {
+    Map<String, String> complete = new HashMap<>(settings);
+    complete.values().removeIf(Objects::isNull);
+    SettingsReader reader = new SettingsReader(complete);
+    boolean inferredV4 = !complete.containsKey(DIALECT) && v4Key(reader) != null;
+    // With keys of both versions the dialect stays unset, and check() refuses the config.
+    if (inferredV4 && !complete.containsKey(INGESTION_METHOD)) {
+      complete.put(DIALECT, "v4");
     }
-    return Map.of(
-        KEY,
-        "This config has %s, from v2 and v3 of Snowflake's connector, and %s, from v4. Their table names, layouts and channels differ: set %s to v3 or v4, whichever has been loading these topics."
-            .formatted(
-                INGESTION_METHOD,
-                settings.containsKey(OFFSET_MIGRATION) ? OFFSET_MIGRATION : COMPATIBILITY_CHECK,
-                KEY));
-  }
-
-  /** The settings, with this dialect's name and defaults wherever they are silent. */
-  Map<String, String> complete(Map<String, String> settings) {
-    Map<String, String> complete = new HashMap<>(this == V4 ? V4_DEFAULTS : Map.of());
-    complete.putAll(settings);
-    // One spelling for all who read it. Any other value stays, to be refused.
-    if (settings.getOrDefault(KEY, toString()).strip().equalsIgnoreCase(toString())) {
-      complete.put(KEY, toString());
+    if (inferredV4 || reader.is(DIALECT, "v4")) {
+      V4_DEFAULTS.forEach(complete::putIfAbsent);
     }
     return complete;
   }
 
-  @Override
-  public String toString() {
-    return name().toLowerCase(Locale.ROOT);
+  /** Checks settings that have been through {@link #complete}. */
+  static void check(SettingsReader settings) {
+    String v4Key = v4Key(settings);
+    if (v4Key != null && !settings.has(DIALECT)) {
+      settings.problem(
+          DIALECT,
+          "This config has %s, from v2 and v3 of Snowflake's connector, and %s, from v4. Their table names, layouts and channels differ: set %s to v3 or v4, whichever has been loading these topics."
+              .formatted(INGESTION_METHOD, v4Key, DIALECT));
+    }
   }
 
-  /** Version 4 refuses to start without one of these. */
-  private static boolean marksV4(Map<String, String> settings) {
-    return settings.containsKey(OFFSET_MIGRATION)
-        || settings.getOrDefault(COMPATIBILITY_CHECK, "").strip().equalsIgnoreCase("false");
+  /**
+   * The key that shows the config to be for version 4, which does not start without one of these.
+   */
+  static @Nullable String v4Key(SettingsReader settings) {
+    if (settings.has(SnowflakeSettings.MIGRATION)) {
+      return SnowflakeSettings.MIGRATION;
+    }
+    return settings.is(COMPATIBILITY_CHECK, "false") ? COMPATIBILITY_CHECK : null;
   }
 }

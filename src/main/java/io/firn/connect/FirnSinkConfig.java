@@ -1,114 +1,217 @@
 package io.firn.connect;
 
 import io.firn.alert.AlertSettings;
+import io.firn.common.Failure;
+import io.firn.common.SettingGroup;
+import io.firn.common.SettingsReader;
+import io.firn.common.Spelling;
+import io.firn.common.TransformSettings;
 import io.firn.delivery.DeliverySettings;
 import io.firn.row.RowSettings;
 import io.firn.snowflake.SnowflakeSettings;
-import java.util.HashMap;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
-import java.util.stream.Collectors;
+import java.util.Set;
+import java.util.regex.Matcher;
 import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
-import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.ConfigTransformer;
 import org.jspecify.annotations.Nullable;
 
-/** A connector's settings, checked and parsed. Nothing here does I/O or logs a value. */
-public final class FirnSinkConfig extends AbstractConfig {
-  /** What the connector adds to its own settings to make a task's. */
+/**
+ * A connector's settings, checked and parsed in one pass. Nothing here does I/O or logs a value.
+ */
+public final class FirnSinkConfig {
+  /** The one key that the connector adds to its own settings to make a task's. */
   static final String TASK_ID = "firn.task.id";
 
-  private final RowSettings rows = new RowSettings(this);
-  private final SnowflakeSettings snowflake = new SnowflakeSettings(this);
-  private final AlertSettings alerts = new AlertSettings(this);
-  private final DeliverySettings delivery = new DeliverySettings(this);
+  private static final SettingGroup ALERTS = new SettingGroup("Alerts");
+
+  static {
+    AlertSettings.define(ALERTS.definition());
+  }
+
+  static final List<SettingGroup> GROUPS =
+      List.of(
+          SnowflakeSettings.KEYS,
+          RowSettings.KEYS,
+          DeliverySettings.KEYS,
+          ALERTS,
+          ConnectSettings.KEYS);
+
+  private static final Set<String> DEFINED = definition().names();
+
+  private final Map<String, String> settings;
+  private final SnowflakeSettings snowflake;
+  private final RowSettings rows;
+  private final DeliverySettings delivery;
+  private final AlertSettings alerts;
+  private final TransformRouting routing;
+  private final List<String> topics;
+
+  /** The result may be used only if the reader has no problems afterwards. */
+  public FirnSinkConfig(SettingsReader reader) {
+    settings = reader.entries();
+    // First, since an unresolved reference is the cause of whatever else is wrong with its value.
+    settings.forEach((key, value) -> checkEntry(reader, key, value));
+    Dialect.check(reader);
+    ConnectSettings.check(reader);
+    snowflake = new SnowflakeSettings(reader);
+    rows = new RowSettings(reader);
+    delivery = new DeliverySettings(reader);
+    Map<String, Object> forAlerts = new java.util.HashMap<>(settings);
+    forAlerts
+        .keySet()
+        .removeIf(
+            key -> key.equals(AbstractConfig.CONFIG_PROVIDERS_CONFIG) || DEFINED.contains(key));
+    forAlerts.putAll(reader.values(ALERTS).originals());
+    AbstractConfig alertConfig = new AbstractConfig(ALERTS.definition(), forAlerts, false);
+    alerts = new AlertSettings(alertConfig);
+    AlertSettings.problems(alertConfig).forEach(reader::problem);
+    routing = new TransformRouting(reader);
+    topics = reader.list("topics");
+    if (reader.problems().isEmpty()) {
+      topics.forEach(topic -> checkTopic(reader, topic));
+    }
+  }
 
   /** Throws a ConfigException that lists all of the {@link #problems}, if there are any. */
-  public FirnSinkConfig(Map<String, String> settings) {
-    super(definition(), checked(settings), false);
+  public static FirnSinkConfig of(Map<String, String> settings) {
+    return SettingsReader.read(complete(settings), FirnSinkConfig::new);
   }
 
   public static ConfigDef definition() {
     ConfigDef definition = new ConfigDef();
-    SettingGroup.ALL.forEach(group -> group.define().accept(definition));
+    GROUPS.forEach(group -> group.definition().configKeys().values().forEach(definition::define));
     return definition;
-  }
-
-  /** What stops these settings from running, by key. */
-  public static Map<String, String> problems(Map<String, String> settings) {
-    return Validation.problems(given(settings));
-  }
-
-  /** The settings that are accepted but have no effect, each with the reason. */
-  public static Map<String, String> ignored(Map<String, String> settings) {
-    return Validation.ignored(given(settings));
   }
 
   /** The settings with their dialect's defaults filled in, whether or not they are valid. */
   public static Map<String, String> complete(Map<String, String> settings) {
-    Map<String, String> given = given(settings);
-    return Dialect.of(given).complete(given);
+    return Dialect.complete(settings);
+  }
+
+  /** What stops these settings from running, by key. */
+  public static Map<String, String> problems(Map<String, String> settings) {
+    SettingsReader reader = new SettingsReader(complete(settings));
+    var unused = new FirnSinkConfig(reader);
+    return reader.problems();
+  }
+
+  /** The settings that are accepted but have no effect, each with the reason. */
+  public static Map<String, String> ignored(Map<String, String> settings) {
+    Map<String, String> ignored = RetiredSettings.in(settings);
+    for (String key : complete(settings).keySet()) {
+      // Not an error, as a later release of Snowflake's connector may have this key.
+      if (isUnknown(key, "snowflake.") && !RetiredSettings.REASONS.containsKey(key)) {
+        ignored.put(key, noSuchSetting(key));
+      }
+    }
+    return ignored;
+  }
+
+  private static void checkEntry(SettingsReader reader, String key, String value) {
+    // A worker that cannot resolve a reference such as ${file:/secrets:key} passes it on unchanged.
+    Matcher reference = ConfigTransformer.DEFAULT_PATTERN.matcher(value.strip());
+    if (reference.matches() && (DEFINED.contains(key) || normalize(key).startsWith("firn."))) {
+      reader.problem(
+          key,
+          "The worker did not resolve this reference. Check that its config.providers lists '%s', and that the file's key or the variable exists on every worker."
+              .formatted(reference.group(1)));
+    } else if (isUnknown(key, "firn.")) {
+      reader.problem(key, noSuchSetting(key));
+    }
+  }
+
+  /** A topic needs a table whose name Snowflake accepts, and which is not the alerts table. */
+  private void checkTopic(SettingsReader reader, String topic) {
+    // Wider than Kafka's own rule, for the services that speak its protocol.
+    if (!topic.matches("[\\w./:-]+")) {
+      reader.problem(
+          "topics",
+          "'%s' cannot be a topic's name. Separate names with commas, or give a pattern as topics.regex."
+              .formatted(topic));
+      return;
+    }
+    try {
+      String renamed = renamed(topic);
+      String table = renamed == null ? null : snowflake.qualified(rows.tableFor(renamed));
+      if (alerts.hasRules() && snowflake.qualified(alerts.table()).equals(table)) {
+        reader.problem(
+            AlertSettings.TABLE,
+            "Topic %s goes to this table too. Name another here, or for the topic in %s."
+                .formatted(topic, RowSettings.TOPIC_MAP));
+      }
+    } catch (Failure e) {
+      reader.problem(RowSettings.TOPIC_MAP, String.valueOf(e.getMessage()));
+    } catch (IllegalArgumentException | IndexOutOfBoundsException e) {
+      reader.problem(
+          TransformSettings.CHAIN, "A RegexRouter's replacement is wrong: " + e.getMessage());
+    }
+  }
+
+  private static boolean isUnknown(String key, String prefix) {
+    return normalize(key).startsWith(prefix)
+        && !DEFINED.contains(key)
+        && !key.equals(TASK_ID)
+        && !key.startsWith(AlertSettings.DESTINATIONS + ".");
+  }
+
+  private static String noSuchSetting(String key) {
+    return "Firn has no setting '%s'. The nearest is '%s'."
+        .formatted(key, Spelling.nearest(normalize(key), DEFINED));
+  }
+
+  private static String normalize(String key) {
+    return key.strip().toLowerCase(Locale.ROOT);
   }
 
   public String name() {
-    return original("name", "firn");
+    return settings.getOrDefault("name", "firn");
+  }
+
+  String taskId() {
+    return settings.getOrDefault(TASK_ID, "0");
+  }
+
+  /** The settings as text, with the dialect's defaults. They include secrets. */
+  public Map<String, String> originalsStrings() {
+    return Map.copyOf(settings);
   }
 
   /** The topics as listed, or none if the connector subscribes by {@code topics.regex}. */
   public List<String> topics() {
-    return Validation.topics(originalsStrings());
+    return topics;
   }
 
   /** The topic's name after the transforms, or null if that may depend on the record. */
   public @Nullable String renamed(String topic) {
-    return new TransformRouting(originalsStrings()).foresee(topic);
+    return routing.foresee(topic);
   }
 
   /** {@code v3} or {@code v4}. */
   public String dialect() {
-    return Dialect.of(originalsStrings()).toString();
-  }
-
-  public RowSettings rows() {
-    return rows;
+    return rows.v4() ? "v4" : "v3";
   }
 
   public SnowflakeSettings snowflake() {
     return snowflake;
   }
 
-  public AlertSettings alerts() {
-    return alerts;
+  public RowSettings rows() {
+    return rows;
   }
 
   public DeliverySettings delivery() {
     return delivery;
   }
 
-  String taskId() {
-    return original(TASK_ID, "0");
+  public AlertSettings alerts() {
+    return alerts;
   }
 
-  private String original(String key, String fallback) {
-    return originalsStrings().getOrDefault(key, fallback);
-  }
-
-  private static Map<String, String> checked(Map<String, String> settings) {
-    Map<String, String> problems = problems(settings);
-    if (!problems.isEmpty()) {
-      throw new ConfigException(
-          problems.entrySet().stream()
-              .map(problem -> problem.getKey() + ": " + problem.getValue())
-              .collect(Collectors.joining("\n")));
-    }
-    return complete(settings);
-  }
-
-  /** Providers are the worker's to choose: AbstractConfig would load and run any named here. */
-  private static Map<String, String> given(Map<String, String> settings) {
-    Map<String, String> given = new HashMap<>(settings);
-    given.values().removeIf(value -> value == null);
-    given.remove(CONFIG_PROVIDERS_CONFIG);
-    return given;
+  TransformRouting routing() {
+    return routing;
   }
 }

@@ -54,7 +54,7 @@ public final class FirnSinkConnector extends SinkConnector {
 
   @Override
   public void start(Map<String, String> settings) {
-    FirnSinkConfig config = new FirnSinkConfig(settings);
+    FirnSinkConfig config = FirnSinkConfig.of(settings);
     LOG.info(
         "{} loads {}.{} through the {} service, with the names and defaults of {}",
         config.name(),
@@ -89,7 +89,7 @@ public final class FirnSinkConnector extends SinkConnector {
 
   @Override
   public boolean alterOffsets(Map<String, String> settings, Map<TopicPartition, Long> offsets) {
-    try (Wiring wiring = new Wiring(new FirnSinkConfig(settings))) {
+    try (Wiring wiring = new Wiring(FirnSinkConfig.of(settings))) {
       Reposition.to(offsets, wiring.sink);
     }
     return true;

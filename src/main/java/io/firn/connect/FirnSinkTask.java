@@ -24,7 +24,7 @@ public final class FirnSinkTask extends SinkTask {
 
   @Override
   public void start(Map<String, String> settings) {
-    FirnSinkConfig config = new FirnSinkConfig(settings);
+    FirnSinkConfig config = FirnSinkConfig.of(settings);
     wiring = new Wiring(config);
     delivery = new Delivery(wiring.sink, context, config.name(), config.taskId());
   }

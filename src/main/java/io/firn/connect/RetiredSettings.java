@@ -1,5 +1,6 @@
 package io.firn.connect;
 
+import io.firn.common.SettingsReader;
 import io.firn.snowflake.SnowflakeSettings;
 import java.util.Collections;
 import java.util.Map;
@@ -8,24 +9,32 @@ import java.util.TreeMap;
 /** The keys of Snowflake's connector that Firn accepts and has no use for, each with the reason. */
 final class RetiredSettings {
   static final Map<String, String> REASONS = reasons();
-  private static final String CLIENT_LAG = "snowflake.streaming.max.client.lag";
 
   private RetiredSettings() {}
 
-  /** {@link #REASONS}, and the keys that work elsewhere but not beside these settings. */
+  /** The reason for each of these settings that has no effect, given the others. */
   static Map<String, String> in(Map<String, String> settings) {
+    Map<String, String> complete = Dialect.complete(settings);
+    SettingsReader reader = new SettingsReader(complete);
     Map<String, String> reasons = new TreeMap<>(REASONS);
-    String service = settings.getOrDefault(SnowflakeSettings.SERVICE, "").strip();
-    if (service.equalsIgnoreCase("high_performance")) {
+    if (reader.is(SnowflakeSettings.SERVICE, "high_performance")) {
       add(
           reasons,
           "It tunes an SDK, and Firn reaches the high-performance service through its REST API.",
-          "snowflake.streaming.client.provider.override.map",
-          "snowflake.streaming.max.memory.limit.bytes");
+          SnowflakeSettings.SDK_MAP,
+          SnowflakeSettings.MEMORY_LIMIT);
     }
-    if (settings.containsKey(CLIENT_LAG)) {
-      add(reasons, CLIENT_LAG + " takes its place.", "buffer.flush.time");
+    if (reader.has(SnowflakeSettings.CLIENT_LAG)) {
+      add(
+          reasons,
+          SnowflakeSettings.CLIENT_LAG + " takes its place.",
+          SnowflakeSettings.FLUSH_TIME);
     }
+    if (settings.get(ConnectSettings.DIALECT) == null && Dialect.v4Key(reader) != null) {
+      // This key may be the only sign of a v4 config. Without it, rows would go to other tables.
+      reasons.remove(Dialect.COMPATIBILITY_CHECK);
+    }
+    reasons.keySet().retainAll(complete.keySet());
     return reasons;
   }
 

@@ -1,10 +1,10 @@
 package io.firn.connect;
 
+import io.firn.common.SettingsReader;
+import io.firn.common.TransformSettings;
 import io.firn.delivery.Routing;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -38,19 +38,17 @@ final class TransformRouting implements Routing {
   private final List<Renaming> renamings = new ArrayList<>();
   private boolean foreseeable = true;
 
-  TransformRouting(Map<String, String> settings) {
-    topics = list(settings, "topics");
-    for (String alias : list(settings, "transforms")) {
-      String prefix = "transforms." + alias + ".";
-      String type = setting(settings, prefix + "type").replace(KAFKA, "").replaceFirst("\\$.*", "");
-      if (type.equals("RegexRouter") && setting(settings, prefix + "predicate").isEmpty()) {
-        renamings.add(
-            new Renaming(
-                Pattern.compile(setting(settings, prefix + "regex")),
-                setting(settings, prefix + "replacement")));
-      } else if (!KEEP_THE_TOPIC.contains(type)
-          && !type.equals("io.firn.alert.RaiseAlerts")
-          && !type.equals("RaiseAlerts")) {
+  TransformRouting(SettingsReader settings) {
+    topics = settings.list("topics");
+    for (TransformSettings transform : TransformSettings.chain(settings)) {
+      SettingsReader own = transform.settings();
+      String type = transform.type().replace(KAFKA, "").replaceFirst("\\$.*", "");
+      if (type.equals("RegexRouter") && !own.has("predicate")) {
+        Pattern regex = own.parse("regex", Pattern::compile);
+        if (regex != null) {
+          renamings.add(new Renaming(regex, own.textOrEmpty("replacement")));
+        }
+      } else if (!KEEP_THE_TOPIC.contains(type) && !transform.isRaiseAlerts()) {
         foreseeable = false;
       }
     }
@@ -76,18 +74,5 @@ final class TransformRouting implements Routing {
     return foreseeable
         && (renamings.isEmpty()
             || topics.stream().filter(topic -> renamed.equals(foresee(topic))).count() == 1);
-  }
-
-  private static String setting(Map<String, String> settings, String key) {
-    String value = settings.get(key);
-    return value == null ? "" : value.trim();
-  }
-
-  private static List<String> list(Map<String, String> settings, String key) {
-    return Arrays.stream(setting(settings, key).split(",", -1))
-        .map(String::trim)
-        .filter(item -> !item.isEmpty())
-        .distinct()
-        .toList();
   }
 }

@@ -20,7 +20,7 @@ final class Wiring implements AutoCloseable {
         new Sink(
             config.delivery(),
             config.snowflake().flushLag(),
-            new TransformRouting(config.originalsStrings()),
+            config.routing(),
             changes ? new ChangeLayout(layout, config.delivery()::generation) : layout,
             changes ? snowflake.tablesWithViews() : snowflake.tables(),
             snowflake.channels(),

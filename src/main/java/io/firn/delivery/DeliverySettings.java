@@ -2,7 +2,13 @@ package io.firn.delivery;
 
 import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
 import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
+import static org.apache.kafka.common.config.ConfigDef.Type.BOOLEAN;
+import static org.apache.kafka.common.config.ConfigDef.Type.LIST;
+import static org.apache.kafka.common.config.ConfigDef.Type.LONG;
+import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
+import io.firn.common.SettingGroup;
+import io.firn.common.SettingsReader;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -10,19 +16,36 @@ import java.util.Map;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.config.AbstractConfig;
-import org.apache.kafka.common.config.ConfigDef;
-import org.apache.kafka.common.config.ConfigDef.Range;
-import org.apache.kafka.common.config.ConfigDef.Width;
-import org.apache.kafka.common.config.ConfigException;
 
 /** The settings that govern buffering, recovery and bad records. */
 public final class DeliverySettings {
-  public static final String GENERATION = "firn.generation";
-  static final String BUFFER_BYTES = "firn.buffer.bytes";
-  static final String STALL_TIMEOUT = "firn.stall.timeout.ms";
-  static final String RETRY_TIMEOUT = "firn.retry.timeout.ms";
-  static final String AUTOCREATE = "snowflake.autocreate.table.type";
-  private static final String JMX = "jmx";
+  public static final SettingGroup KEYS = new SettingGroup("Delivery");
+  public static final String GENERATION =
+      KEYS.key("firn.generation", LIST, "", MEDIUM)
+          .doc(
+              "Raise a topic's number, as in `orders:1`, after the topic was recreated or the connector moved to another cluster. The topic then gets fresh channels and alert ids, and starts from the consumer group's offsets. Never lower it.");
+  static final String BUFFER_BYTES =
+      KEYS.key("firn.buffer.bytes", LONG, 0L, MEDIUM)
+          .atLeast(0)
+          .doc(
+              "How much one task may hold in rows that Snowflake has not committed. At half of it the task flushes early, and at all of it the task pauses its partitions. 0 means a sixteenth of the worker's heap, at most 256 MB.");
+  static final String STALL_TIMEOUT =
+      KEYS.key("firn.stall.timeout.ms", LONG, 30_000L, LOW)
+          .atLeast(1000)
+          .doc(
+              "How long past the flush lag a row may stay uncommitted before its channel is reopened and the row is sent again.");
+  static final String RETRY_TIMEOUT =
+      KEYS.key("firn.retry.timeout.ms", LONG, 3_600_000L, LOW)
+          .atLeast(1000)
+          .doc(
+              "How long a channel may keep failing, with nothing committed, before the task fails with the last error.");
+  private static final String JMX =
+      KEYS.key("jmx", BOOLEAN, true, LOW).doc("Whether to publish metrics over JMX.");
+  public static final String AUTOCREATE =
+      KEYS.key("snowflake.autocreate.table.type", STRING, "snowflake", LOW)
+          .oneOf("snowflake", "none", "iceberg")
+          .doc(
+              "`snowflake` creates a topic's table when it is missing, and `none` fails the task instead. `iceberg` is refused.");
 
   private static final Pattern GENERATION_ENTRY = Pattern.compile("([\\w.-]+)\\s*:\\s*(\\d{1,9})");
 
@@ -34,111 +57,35 @@ public final class DeliverySettings {
   private final boolean createsTables;
   private final boolean jmx;
 
-  public static void define(ConfigDef definition) {
-    String group = "Delivery";
-    definition
-        .define(
-            GENERATION,
-            ConfigDef.Type.LIST,
-            "",
-            ConfigDef.LambdaValidator.with(
-                (name, entries) -> generations((List<?>) entries), () -> "topic:n, ..."),
-            MEDIUM,
-            "Raise a topic's number, as in `orders:1`, after the topic was recreated or the"
-                + " connector moved to another cluster. The topic then gets fresh channels and"
-                + " alert ids, and starts from the consumer group's offsets. Never lower it.",
-            group,
-            1,
-            Width.LONG,
-            "Topic generations")
-        .define(
-            BUFFER_BYTES,
-            ConfigDef.Type.LONG,
-            0L,
-            Range.atLeast(0),
-            MEDIUM,
-            "How much one task may hold in rows that Snowflake has not committed. At half of it"
-                + " the task flushes early, and at all of it the task pauses its partitions. 0"
-                + " means a sixteenth of the worker's heap, at most 256 MB.",
-            group,
-            2,
-            Width.SHORT,
-            "Buffer per task")
-        .define(
-            STALL_TIMEOUT,
-            ConfigDef.Type.LONG,
-            30_000L,
-            Range.atLeast(1000),
-            LOW,
-            "How long past the flush lag a row may stay uncommitted before its channel is"
-                + " reopened and the row is sent again.",
-            group,
-            3,
-            Width.SHORT,
-            "Stall timeout")
-        .define(
-            RETRY_TIMEOUT,
-            ConfigDef.Type.LONG,
-            3_600_000L,
-            Range.atLeast(1000),
-            LOW,
-            "How long a channel may keep failing, with nothing committed, before the task fails"
-                + " with the last error.",
-            group,
-            4,
-            Width.SHORT,
-            "Retry timeout")
-        .define(
-            JMX,
-            ConfigDef.Type.BOOLEAN,
-            true,
-            LOW,
-            "Whether to publish metrics over JMX.",
-            group,
-            5,
-            Width.SHORT,
-            "JMX metrics");
-  }
-
-  /** Problems across keys, by key. */
-  public static Map<String, String> problems(AbstractConfig config) {
-    String listed = config.originalsStrings().getOrDefault("topics", "");
-    List<String> topics = List.of(listed.trim().split("\\s*,\\s*", -1));
-    for (String topic : generations(config.getList(GENERATION)).keySet()) {
-      if (!listed.isBlank() && !topics.contains(topic)) {
-        return Map.of(
-            GENERATION,
-            "'"
-                + topic
-                + "' is not in topics. Name the topic as Kafka does, before any transform.");
-      }
-    }
-    return Map.of();
-  }
-
-  public DeliverySettings(AbstractConfig config) {
-    generations = generations(config.getList(GENERATION));
+  public DeliverySettings(SettingsReader settings) {
+    AbstractConfig config = settings.values(KEYS);
+    generations = readGenerations(settings, config.getList(GENERATION));
     long bytes = config.getLong(BUFFER_BYTES);
     bufferBytes = bytes > 0 ? bytes : Math.min(Runtime.getRuntime().maxMemory() / 16, 256L << 20);
     stallTimeout = Duration.ofMillis(config.getLong(STALL_TIMEOUT));
     retryTimeout = Duration.ofMillis(config.getLong(RETRY_TIMEOUT));
-    tolerant =
-        "all"
-            .equalsIgnoreCase(
-                config.originalsStrings().getOrDefault("errors.tolerance", "").trim());
-    createsTables =
-        !"none".equalsIgnoreCase(config.originalsStrings().getOrDefault(AUTOCREATE, "").trim());
+    tolerant = settings.is("errors.tolerance", "all");
+    createsTables = !settings.is(AUTOCREATE, "none");
     jmx = config.getBoolean(JMX);
   }
 
-  private static Map<String, Integer> generations(List<?> entries) {
+  private static Map<String, Integer> readGenerations(
+      SettingsReader settings, List<String> entries) {
+    List<String> topics = settings.list("topics");
     Map<String, Integer> generations = new HashMap<>();
-    for (Object entry : entries) {
-      Matcher parts = GENERATION_ENTRY.matcher(entry.toString());
+    for (String entry : entries) {
+      Matcher parts = GENERATION_ENTRY.matcher(entry);
       if (!parts.matches()
           || generations.put(parts.group(1), Integer.valueOf(parts.group(2))) != null) {
-        throw new ConfigException(
-            GENERATION, entry, "Write each topic once, as topic:number, for example orders:1.");
+        settings.problem(
+            GENERATION,
+            "'%s' is wrong. Write each topic once, as topic:number, for example orders:1."
+                .formatted(entry));
+      } else if (!topics.isEmpty() && !topics.contains(parts.group(1))) {
+        settings.problem(
+            GENERATION,
+            "'%s' is not in topics. Name the topic as Kafka does, before any transform."
+                .formatted(parts.group(1)));
       }
     }
     return generations;
@@ -165,7 +112,7 @@ public final class DeliverySettings {
     return tolerant;
   }
 
-  boolean createsTables() {
+  public boolean createsTables() {
     return createsTables;
   }
 

@@ -1,5 +1,6 @@
 package io.firn.row;
 
+import static java.util.Objects.requireNonNullElse;
 import static org.apache.kafka.common.config.ConfigDef.Importance.HIGH;
 import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
 import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
@@ -9,36 +10,88 @@ import static org.apache.kafka.common.config.ConfigDef.Type.LIST;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 import io.firn.common.Failure;
-import java.util.LinkedHashMap;
+import io.firn.common.SettingGroup;
+import io.firn.common.SettingsReader;
 import java.util.List;
-import java.util.Map;
 import org.apache.kafka.common.config.AbstractConfig;
-import org.apache.kafka.common.config.ConfigDef;
-import org.apache.kafka.common.config.ConfigDef.CaseInsensitiveValidString;
 import org.apache.kafka.common.config.ConfigDef.Range;
-import org.apache.kafka.common.config.ConfigException;
 import org.jspecify.annotations.Nullable;
 
 /** The settings that decide which table a record goes to, and what its row looks like. */
 public final class RowSettings {
-  public static final String TOPIC_MAP = "snowflake.topic2table.map";
-  public static final String TOPIC_MAP_GROUPS = TOPIC_MAP + ".regex.replacement";
-  public static final String SCHEMATIZATION = "snowflake.enable.schematization";
+  public static final SettingGroup KEYS = new SettingGroup("Tables and rows");
+  public static final String TOPIC_MAP =
+      KEYS.key("snowflake.topic2table.map", STRING, "", HIGH)
+          .doc(
+              "Pairs of `topic:table` or `topic:schema.table`, separated by commas. The left side may be a regular expression, with its groups as `$1` on the right. A topic with no entry gets a table named after it.");
+  public static final String TOPIC_MAP_GROUPS =
+      KEYS.key(TOPIC_MAP + ".regex.replacement", BOOLEAN, null, LOW)
+          .doc(
+              "Whether `$1` and `${name}` in the topic map stand for groups. Unset means true, but false in a v4 config.");
+  public static final String SCHEMATIZATION =
+      KEYS.key("snowflake.enable.schematization", BOOLEAN, false, HIGH)
+          .doc(
+              "True gives each top-level field a column. False puts the whole value in RECORD_CONTENT. A v4 config defaults to true.");
+  private static final String CDC =
+      KEYS.key("firn.cdc", STRING, "none", MEDIUM)
+          .oneOf("none", "debezium")
+          .doc(
+              "`debezium` stores each change event as the row's own columns and its operation, and keeps the view `<TABLE>_CURRENT`. It implies schematization.");
+  public static final String ON_MISMATCH =
+      KEYS.key("firn.on.mismatch", STRING, "rescue", MEDIUM)
+          .oneOf("rescue", "reject")
+          .doc(
+              "What becomes of a field that cannot have its column: `rescue` keeps it in RECORD_RESCUED, and `reject` makes the record a bad one.");
+  private static final String FLATTEN_DEPTH =
+      KEYS.key("firn.flatten.depth", INT, 0, MEDIUM)
+          .check(Range.between(0, 10))
+          .doc(
+              "How many levels of nested objects become columns. At 1, `address.city` goes to ADDRESS_CITY.");
+  private static final String METADATA_COLUMNS =
+      KEYS.key("firn.metadata.columns", LIST, "", MEDIUM)
+          .doc(
+              "Pairs of `source:column`, such as `timestamp:EVENT_TIME`. The sources are `key`, `key.FIELD`, `timestamp`, `topic`, `partition` and `offset`.");
+  public static final String MAX_COLUMNS =
+      KEYS.key("firn.max.columns", INT, 2000, LOW)
+          .atLeast(1)
+          .doc(
+              "Firn adds no column for a field to a table that has this many. Further fields are mismatches.");
+  private static final String ON_NULL =
+      KEYS.key("behavior.on.null.values", STRING, "default", MEDIUM)
+          .oneOf("default", "ignore")
+          .doc("`default` stores a tombstone as a row of metadata, and `ignore` skips it.");
+  private static final String METADATA =
+      KEYS.key("snowflake.metadata.all", BOOLEAN, true, LOW)
+          .doc("Whether RECORD_METADATA is written.");
+  private static final String METADATA_TOPIC =
+      KEYS.key("snowflake.metadata.topic", BOOLEAN, true, LOW)
+          .doc("Whether RECORD_METADATA has the topic.");
+  private static final String METADATA_POSITION =
+      KEYS.key("snowflake.metadata.offset.and.partition", BOOLEAN, true, LOW)
+          .doc("Whether RECORD_METADATA has the offset and partition.");
+  private static final String METADATA_TIME =
+      KEYS.key("snowflake.metadata.createtime", BOOLEAN, true, LOW)
+          .doc("Whether RECORD_METADATA has the record's timestamp.");
+  private static final String METADATA_PUSH_TIME =
+      KEYS.key("snowflake.streaming.metadata.connectorPushTime", BOOLEAN, true, LOW)
+          .doc("Whether RECORD_METADATA has the time at which the record became a row.");
   public static final String SANITIZE_TABLES =
-      "snowflake.compatibility.enable.autogenerated.table.name.sanitization";
+      KEYS.key(
+              "snowflake.compatibility.enable.autogenerated.table.name.sanitization",
+              BOOLEAN,
+              true,
+              LOW)
+          .doc(
+              "True derives an upper-case identifier from a topic with no map entry. False, the default in a v4 config, uses the topic as it is spelled.");
   public static final String NORMALIZE_COLUMNS =
-      "snowflake.compatibility.enable.column.identifier.normalization";
-  public static final String ON_MISMATCH = "firn.on.mismatch";
-  public static final String MAX_COLUMNS = "firn.max.columns";
-  private static final String CDC = "firn.cdc";
-  private static final String FLATTEN_DEPTH = "firn.flatten.depth";
-  private static final String METADATA_COLUMNS = "firn.metadata.columns";
-  private static final String ON_NULL = "behavior.on.null.values";
-  private static final String METADATA = "snowflake.metadata.all";
-  private static final String METADATA_TOPIC = "snowflake.metadata.topic";
-  private static final String METADATA_POSITION = "snowflake.metadata.offset.and.partition";
-  private static final String METADATA_TIME = "snowflake.metadata.createtime";
-  private static final String METADATA_PUSH_TIME = "snowflake.streaming.metadata.connectorPushTime";
+      KEYS.key("snowflake.compatibility.enable.column.identifier.normalization", BOOLEAN, true, LOW)
+          .doc(
+              "True reads a field's name as SQL does: upper case unless it is in double quotes. False, the default in a v4 config, prefers the column that is spelled like the field.");
+  private static final String VALIDATION =
+      KEYS.key("snowflake.validation", STRING, "server_side", LOW)
+          .oneOf("server_side", "client_side")
+          .doc(
+              "In a v4 config, whether column names and JSON text follow v4's `server_side` or `client_side` rules. Either way, Firn checks each row before sending it.");
 
   private final TopicMap topicMap;
   private final boolean v4;
@@ -54,25 +107,30 @@ public final class RowSettings {
   private final List<MetadataColumn> metadataColumns;
   private final @Nullable RecordMetadata metadata;
 
-  /** Throws a ConfigException for the first of the {@link #problems}. */
-  public RowSettings(AbstractConfig config) {
-    problems(config)
-        .forEach(
-            (key, message) -> {
-              throw new ConfigException(key + ": " + message);
-            });
-    topicMap = topicMap(config);
-    v4 = isV4(config);
-    serverSide = v4 && !"client_side".equalsIgnoreCase(original(config, "snowflake.validation"));
-    capturesChanges = capturesChanges(config);
+  public RowSettings(SettingsReader settings) {
+    AbstractConfig config = settings.values(KEYS);
+    v4 = settings.is("firn.dialect", "v4");
+    boolean groups = requireNonNullElse(config.getBoolean(TOPIC_MAP_GROUPS), !v4);
+    topicMap =
+        requireNonNullElse(
+            settings.parse(TOPIC_MAP, map -> new TopicMap(map, groups, v4)),
+            new TopicMap("", groups, v4));
+    serverSide = v4 && !settings.is(VALIDATION, "client_side");
+    capturesChanges = settings.is(CDC, "debezium");
     schematized = capturesChanges || config.getBoolean(SCHEMATIZATION);
     sanitizesTables = config.getBoolean(SANITIZE_TABLES);
     normalizesColumns = config.getBoolean(NORMALIZE_COLUMNS);
-    rescues = config.getString(ON_MISMATCH).equalsIgnoreCase("rescue");
-    skipsTombstones = config.getString(ON_NULL).equalsIgnoreCase("ignore");
+    rescues = !settings.is(ON_MISMATCH, "reject");
+    skipsTombstones = settings.is(ON_NULL, "ignore");
     flattenDepth = config.getInt(FLATTEN_DEPTH);
     maxColumns = config.getInt(MAX_COLUMNS);
-    metadataColumns = metadataColumns(config);
+    List<MetadataColumn> own = capturesChanges ? ChangeEvent.COLUMNS : List.of();
+    metadataColumns =
+        requireNonNullElse(
+            settings.parse(
+                METADATA_COLUMNS,
+                text -> MetadataColumn.parse(own, config.getList(METADATA_COLUMNS))),
+            own);
     metadata =
         config.getBoolean(METADATA)
             ? new RecordMetadata(
@@ -81,123 +139,13 @@ public final class RowSettings {
                 config.getBoolean(METADATA_TIME),
                 config.getBoolean(METADATA_PUSH_TIME))
             : null;
-  }
-
-  public static void define(ConfigDef keys) {
-    keys.define(
-            TOPIC_MAP,
-            STRING,
-            "",
-            HIGH,
-            "Pairs of `topic:table` or `topic:schema.table`, separated by commas. The left side may be a regular expression, with its groups as `$1` on the right. A topic with no entry gets a table named after it.")
-        .define(
-            TOPIC_MAP_GROUPS,
-            BOOLEAN,
-            null,
-            LOW,
-            "Whether `$1` and `${name}` in the topic map stand for groups. Unset means true, but false in a v4 config.")
-        .define(
-            SCHEMATIZATION,
-            BOOLEAN,
-            false,
-            HIGH,
-            "True gives each top-level field a column. False puts the whole value in RECORD_CONTENT. A v4 config defaults to true.")
-        .define(
-            CDC,
-            STRING,
-            "none",
-            CaseInsensitiveValidString.in("none", "debezium"),
-            MEDIUM,
-            "`debezium` stores each change event as the row's own columns and its operation, and keeps the view `<TABLE>_CURRENT`. It implies schematization.")
-        .define(
-            ON_MISMATCH,
-            STRING,
-            "rescue",
-            CaseInsensitiveValidString.in("rescue", "reject"),
-            MEDIUM,
-            "What becomes of a field that cannot have its column: `rescue` keeps it in RECORD_RESCUED, and `reject` makes the record a bad one.")
-        .define(
-            FLATTEN_DEPTH,
-            INT,
-            0,
-            Range.between(0, 10),
-            MEDIUM,
-            "How many levels of nested objects become columns. At 1, `address.city` goes to ADDRESS_CITY.")
-        .define(
-            METADATA_COLUMNS,
-            LIST,
-            "",
-            MEDIUM,
-            "Pairs of `source:column`, such as `timestamp:EVENT_TIME`. The sources are `key`, `key.FIELD`, `timestamp`, `topic`, `partition` and `offset`.")
-        .define(
-            MAX_COLUMNS,
-            INT,
-            2000,
-            Range.atLeast(1),
-            LOW,
-            "Firn adds no column for a field to a table that has this many. Further fields are mismatches.")
-        .define(
-            ON_NULL,
-            STRING,
-            "default",
-            CaseInsensitiveValidString.in("default", "ignore"),
-            MEDIUM,
-            "`default` stores a tombstone as a row of metadata, and `ignore` skips it.")
-        .define(METADATA, BOOLEAN, true, LOW, "Whether RECORD_METADATA is written.")
-        .define(METADATA_TOPIC, BOOLEAN, true, LOW, "Whether RECORD_METADATA has the topic.")
-        .define(
-            METADATA_POSITION,
-            BOOLEAN,
-            true,
-            LOW,
-            "Whether RECORD_METADATA has the offset and partition.")
-        .define(
-            METADATA_TIME,
-            BOOLEAN,
-            true,
-            LOW,
-            "Whether RECORD_METADATA has the record's timestamp.")
-        .define(
-            METADATA_PUSH_TIME,
-            BOOLEAN,
-            true,
-            LOW,
-            "Whether RECORD_METADATA has the time at which the record became a row.")
-        .define(
-            SANITIZE_TABLES,
-            BOOLEAN,
-            true,
-            LOW,
-            "True derives an upper-case identifier from a topic with no map entry. False, the default in a v4 config, uses the topic as it is spelled.")
-        .define(
-            NORMALIZE_COLUMNS,
-            BOOLEAN,
-            true,
-            LOW,
-            "True reads a field's name as SQL does: upper case unless it is in double quotes. False, the default in a v4 config, prefers the column that is spelled like the field.");
-  }
-
-  /** What is wrong beyond each key's own type and range, by key. */
-  public static Map<String, String> problems(AbstractConfig config) {
-    Map<String, String> problems = new LinkedHashMap<>();
-    try {
-      topicMap(config);
-    } catch (IllegalArgumentException e) {
-      problems.put(TOPIC_MAP, String.valueOf(e.getMessage()));
+    if (capturesChanges && settings.is(SCHEMATIZATION, "false")) {
+      settings.problem(SCHEMATIZATION, CDC + " gives each field a column. Remove this setting.");
     }
-    try {
-      metadataColumns(config);
-    } catch (IllegalArgumentException e) {
-      problems.put(METADATA_COLUMNS, String.valueOf(e.getMessage()));
+    if (flattenDepth > 0 && !schematized) {
+      settings.problem(
+          FLATTEN_DEPTH, "Fields become columns only with " + SCHEMATIZATION + "=true.");
     }
-    if (capturesChanges(config)) {
-      if (original(config, SCHEMATIZATION).equalsIgnoreCase("false")) {
-        problems.put(SCHEMATIZATION, CDC + " gives each field a column. Remove this setting.");
-      }
-    } else if (config.getInt(FLATTEN_DEPTH) > 0 && !config.getBoolean(SCHEMATIZATION)) {
-      problems.put(FLATTEN_DEPTH, "Fields become columns only with " + SCHEMATIZATION + "=true.");
-    }
-    return problems;
   }
 
   /** The table for a topic. Throws a fatal Failure if Snowflake would refuse its name. */
@@ -270,30 +218,5 @@ public final class RowSettings {
   /** Null if RECORD_METADATA is left unwritten. */
   public @Nullable RecordMetadata metadata() {
     return metadata;
-  }
-
-  private static boolean capturesChanges(AbstractConfig config) {
-    return config.getString(CDC).equalsIgnoreCase("debezium");
-  }
-
-  private static List<MetadataColumn> metadataColumns(AbstractConfig config) {
-    return MetadataColumn.parse(
-        capturesChanges(config) ? ChangeEvent.COLUMNS : List.of(),
-        config.getList(METADATA_COLUMNS));
-  }
-
-  private static TopicMap topicMap(AbstractConfig config) {
-    Boolean groups = config.getBoolean(TOPIC_MAP_GROUPS);
-    String map = config.getString(TOPIC_MAP);
-    return new TopicMap(
-        map == null ? "" : map, groups == null ? !isV4(config) : groups, isV4(config));
-  }
-
-  private static boolean isV4(AbstractConfig config) {
-    return original(config, "firn.dialect").equalsIgnoreCase("v4");
-  }
-
-  private static String original(AbstractConfig config, String key) {
-    return String.valueOf(config.originals().get(key)).strip();
   }
 }

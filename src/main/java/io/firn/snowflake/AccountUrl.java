@@ -17,17 +17,18 @@ public record AccountUrl(boolean secure, String host, int port) {
   static AccountUrl parse(String text) {
     Matcher url = FORM.matcher(text.strip().toLowerCase(Locale.ROOT));
     if (!url.matches() || url.group(2).equals("app.snowflake.com")) {
-      throw bad(
+      throw new IllegalArgumentException(
           "Give the account's URL, https://ORG-ACCOUNT.snowflakecomputing.com, with no path or"
               + " query. It is not the address of Snowsight in the browser.");
     }
     boolean secure = !"http".equals(url.group(1));
     if (!secure && !isLoopback(url.group(2))) {
-      throw bad("Plain http is accepted only for localhost and 127.x.x.x. Use https.");
+      throw new IllegalArgumentException(
+          "Plain http is accepted only for localhost and 127.x.x.x. Use https.");
     }
     int port = url.group(3) != null ? Integer.parseInt(url.group(3)) : secure ? 443 : 80;
     if (port < 1 || port > 65535) {
-      throw bad("The port must be from 1 to 65535.");
+      throw new IllegalArgumentException("The port must be from 1 to 65535.");
     }
     // Snowflake's libraries refuse a host of fewer than three labels.
     return new AccountUrl(
@@ -36,10 +37,6 @@ public record AccountUrl(boolean secure, String host, int port) {
 
   public static boolean isLoopback(String host) {
     return LOOPBACK.matcher(host).matches();
-  }
-
-  private static BadSetting bad(String problem) {
-    return new BadSetting(SnowflakeSettings.URL, problem);
   }
 
   /** The account's name as a key-pair token spells it. */

@@ -1,5 +1,6 @@
 package io.firn.snowflake;
 
+import io.firn.common.SettingsReader;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -23,25 +24,25 @@ public record MigrationSettings(
     STRICT
   }
 
-  static MigrationSettings parse(AbstractConfig config) {
+  static MigrationSettings parse(SettingsReader settings, AbstractConfig config) {
     Map<String, Boolean> decisions = new HashMap<>();
     for (String entry : config.getList(SnowflakeSettings.TAKEOVER)) {
       int colon = entry.lastIndexOf(':');
       String choice = entry.substring(colon + 1).strip().toLowerCase(Locale.ROOT);
       if (!choice.equals("adopt") && !choice.equals("ignore")) {
-        throw new BadSetting(
+        settings.problem(
             SnowflakeSettings.TAKEOVER,
             "Write each entry as TOPIC:adopt or TOPIC:ignore, or as adopt or ignore alone.");
       }
       decisions.put(colon < 0 ? "*" : entry.substring(0, colon).strip(), choice.equals("adopt"));
     }
-    boolean v4 = "v4".equals(config.originals().get("firn.dialect"));
+    String migration = config.getString(SnowflakeSettings.MIGRATION);
+    Migration unset = settings.is("firn.dialect", "v4") ? Migration.SKIP : Migration.BEST_EFFORT;
     return new MigrationSettings(
         config.getBoolean(SnowflakeSettings.PREFIX_CHANNELS)
             || config.getBoolean(SnowflakeSettings.MIGRATION_PREFIXED),
         config.getBoolean(SnowflakeSettings.FROM_PREFIXED),
-        SettingValues.choice(
-            config, SnowflakeSettings.MIGRATION, v4 ? Migration.SKIP : Migration.BEST_EFFORT),
+        migration == null ? unset : Migration.valueOf(migration.toUpperCase(Locale.ROOT)),
         Map.copyOf(decisions));
   }
 

@@ -1,61 +1,145 @@
 package io.firn.snowflake;
 
-import static io.firn.snowflake.SettingValues.pairs;
-import static io.firn.snowflake.SettingValues.required;
-import static io.firn.snowflake.SettingValues.text;
+import static java.util.Objects.requireNonNull;
+import static org.apache.kafka.common.config.ConfigDef.Importance.HIGH;
+import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
+import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
+import static org.apache.kafka.common.config.ConfigDef.NO_DEFAULT_VALUE;
+import static org.apache.kafka.common.config.ConfigDef.Type.BOOLEAN;
+import static org.apache.kafka.common.config.ConfigDef.Type.LIST;
+import static org.apache.kafka.common.config.ConfigDef.Type.LONG;
+import static org.apache.kafka.common.config.ConfigDef.Type.PASSWORD;
+import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 import io.firn.common.HttpProxy;
+import io.firn.common.SettingGroup;
+import io.firn.common.SettingsReader;
 import io.firn.row.TableName;
 import io.firn.snowflake.auth.Credential;
 import io.firn.snowflake.auth.LoginKey;
 import io.firn.snowflake.auth.OAuth;
 import io.firn.snowflake.sql.Sql;
 import java.time.Duration;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.TreeMap;
 import org.apache.kafka.common.config.AbstractConfig;
-import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.Range;
 import org.jspecify.annotations.Nullable;
 
 /** Where the account is, how to log in, and which streaming service to use. */
 public final class SnowflakeSettings {
-  public static final String URL = "snowflake.url.name";
-  public static final String USER = "snowflake.user.name";
-  public static final String ROLE = "snowflake.role.name";
-  public static final String DATABASE = "snowflake.database.name";
-  public static final String SCHEMA = "snowflake.schema.name";
-  public static final String PRIVATE_KEY = "snowflake.private.key";
-  public static final String PASSPHRASE = "snowflake.private.key.passphrase";
-  public static final String SERVICE = "firn.service";
-  public static final String AUTHENTICATOR = "snowflake.authenticator";
-  public static final String OAUTH_CLIENT_ID = "snowflake.oauth.client.id";
-  public static final String OAUTH_CLIENT_SECRET = "snowflake.oauth.client.secret";
-  public static final String OAUTH_REFRESH_TOKEN = "snowflake.oauth.refresh.token";
-  public static final String OAUTH_ENDPOINT = "snowflake.oauth.token.endpoint";
-  public static final String OAUTH_INCLUDE_SCOPE = "snowflake.oauth.include.scope";
-  public static final String OAUTH_SCOPE = "snowflake.oauth.scope";
-  public static final String PROXY_HOST = "jvm.proxy.host";
-  public static final String PROXY_PORT = "jvm.proxy.port";
-  public static final String NON_PROXY_HOSTS = "jvm.nonProxy.hosts";
-  public static final String PROXY_USER = "jvm.proxy.username";
-  public static final String PROXY_PASSWORD = "jvm.proxy.password";
-  public static final String JDBC_MAP = "snowflake.jdbc.map";
-  public static final String SDK_MAP = "snowflake.streaming.client.provider.override.map";
-  public static final String CLIENT_LAG = "snowflake.streaming.max.client.lag";
-  public static final String FLUSH_TIME = "buffer.flush.time";
-  public static final String MEMORY_LIMIT = "snowflake.streaming.max.memory.limit.bytes";
-  public static final String PREFIX_CHANNELS =
-      "snowflake.streaming.channel.name.include.connector.name";
-  public static final String FROM_PREFIXED = "enable.streaming.channel.offset.migration";
-  public static final String MIGRATION = "snowflake.streaming.classic.offset.migration";
-  public static final String MIGRATION_PREFIXED = MIGRATION + ".include.connector.name";
-  public static final String TAKEOVER = "firn.channel.takeover";
+  private static final long MAX_LAG_SECONDS = 600;
 
-  static final long MAX_LAG_SECONDS = 600;
+  public static final SettingGroup KEYS = new SettingGroup("Snowflake");
+  public static final String URL =
+      KEYS.key("snowflake.url.name", STRING, NO_DEFAULT_VALUE, HIGH)
+          .doc(
+              "The account's URL, such as https://myorg-myaccount.snowflakecomputing.com. The scheme and port are optional. Plain http is accepted for loopback only.");
+  public static final String USER =
+      KEYS.key("snowflake.user.name", STRING, NO_DEFAULT_VALUE, HIGH).doc("The user's login name.");
+  public static final String ROLE =
+      KEYS.key("snowflake.role.name", STRING, NO_DEFAULT_VALUE, HIGH)
+          .doc("The role that writes the tables.");
+  public static final String DATABASE =
+      KEYS.key("snowflake.database.name", STRING, NO_DEFAULT_VALUE, HIGH)
+          .doc(
+              "The database of all tables. As in SQL, a name is read as upper case unless it is in double quotes.");
+  public static final String SCHEMA =
+      KEYS.key("snowflake.schema.name", STRING, NO_DEFAULT_VALUE, HIGH)
+          .doc("The schema of tables that name no other.");
+  public static final String PRIVATE_KEY =
+      KEYS.key("snowflake.private.key", PASSWORD, "", HIGH)
+          .doc(
+              "The text of the user's RSA private key: PKCS#8 or PKCS#1, encrypted or not, as PEM or as one line of Base64.");
+  public static final String PASSPHRASE =
+      KEYS.key("snowflake.private.key.passphrase", PASSWORD, "", MEDIUM)
+          .doc("The passphrase of an encrypted key.");
+  public static final String AUTHENTICATOR =
+      KEYS.key("snowflake.authenticator", STRING, "snowflake_jwt", LOW)
+          .oneOf("snowflake_jwt", "oauth")
+          .doc("How to log in: snowflake_jwt for a key pair, or oauth.");
+  public static final String OAUTH_CLIENT_ID =
+      KEYS.key("snowflake.oauth.client.id", STRING, "", LOW).doc("The OAuth client's id.");
+  public static final String OAUTH_CLIENT_SECRET =
+      KEYS.key("snowflake.oauth.client.secret", PASSWORD, "", LOW)
+          .doc("The OAuth client's secret.");
+  public static final String OAUTH_REFRESH_TOKEN =
+      KEYS.key("snowflake.oauth.refresh.token", PASSWORD, "", LOW)
+          .doc(
+              "The OAuth refresh token. Without one, the client-credentials grant is used, which only the high-performance service supports.");
+  public static final String OAUTH_ENDPOINT =
+      KEYS.key("snowflake.oauth.token.endpoint", STRING, "", LOW)
+          .doc("The URL that issues access tokens. By default, the account's own.");
+  public static final String OAUTH_INCLUDE_SCOPE =
+      KEYS.key("snowflake.oauth.include.scope", BOOLEAN, false, LOW)
+          .doc(
+              "Whether to send a scope when asking for an access token. The classic SDK never sends one.");
+  public static final String OAUTH_SCOPE =
+      KEYS.key("snowflake.oauth.scope", STRING, "", LOW)
+          .doc("The scope to send. By default, session:role: followed by the role.");
+  public static final String JDBC_MAP =
+      KEYS.key("snowflake.jdbc.map", PASSWORD, "", LOW)
+          .doc("More properties for the JDBC driver, as name:value,name:value.");
+  public static final String PROXY_HOST =
+      KEYS.key("jvm.proxy.host", STRING, "", LOW)
+          .doc("The HTTP proxy for this connector's traffic to Snowflake.");
+  public static final String PROXY_PORT =
+      KEYS.key("jvm.proxy.port", STRING, "", LOW).doc("The proxy's port.");
+  public static final String NON_PROXY_HOSTS =
+      KEYS.key("jvm.nonProxy.hosts", STRING, "", LOW)
+          .doc("Hosts to reach directly, separated by commas or bars. A * matches any text.");
+  public static final String PROXY_USER =
+      KEYS.key("jvm.proxy.username", STRING, "", LOW)
+          .doc("The user for a proxy that needs a login.");
+  public static final String PROXY_PASSWORD =
+      KEYS.key("jvm.proxy.password", PASSWORD, "", LOW).doc("That user's password.");
+  public static final String SERVICE =
+      KEYS.key("firn.service", STRING, "classic", HIGH)
+          .oneOf("classic", "high_performance")
+          .doc(
+              "The Snowpipe Streaming service: classic or high_performance, which is the default for a config written for version 4 of Snowflake's connector. A change to high_performance carries each partition's position over; a change back is refused.");
+  public static final String CLIENT_LAG =
+      KEYS.key("snowflake.streaming.max.client.lag", LONG, null, MEDIUM)
+          .check(Range.between(1, MAX_LAG_SECONDS))
+          .doc(
+              "The seconds that a row may wait before it is sent. By default buffer.flush.time, or else 5. On the classic service, a longer lag makes fewer and larger files, which cost less. The high-performance service is always sent rows within a second.");
+  public static final String FLUSH_TIME =
+      KEYS.key("buffer.flush.time", LONG, null, LOW)
+          .atLeast(1)
+          .doc(
+              "The older name of snowflake.streaming.max.client.lag. Values over 600 are read as 600.");
+  public static final String MEMORY_LIMIT =
+      KEYS.key("snowflake.streaming.max.memory.limit.bytes", LONG, -1L, LOW)
+          .doc(
+              "The heap size against which the classic SDK judges that memory is short and slows down. By default, the worker's.");
+  public static final String SDK_MAP =
+      KEYS.key("snowflake.streaming.client.provider.override.map", PASSWORD, "", LOW)
+          .doc(
+              "Parameters for the classic SDK, as name:value,name:value. They have no effect on the high-performance service.");
+  public static final String PREFIX_CHANNELS =
+      KEYS.key("snowflake.streaming.channel.name.include.connector.name", BOOLEAN, false, LOW)
+          .doc(
+              "Starts classic channels' names with the connector's, so that two connectors can write one topic to one table.");
+  public static final String FROM_PREFIXED =
+      KEYS.key("enable.streaming.channel.offset.migration", BOOLEAN, true, LOW)
+          .doc(
+              "Whether a classic channel with no token takes that of the channel whose name starts with the connector's, as in version 2.1.0 of Snowflake's connector.");
+  public static final String MIGRATION =
+      KEYS.key("snowflake.streaming.classic.offset.migration", STRING, null, LOW)
+          .oneOf("skip", "best_effort", "strict")
+          .doc(
+              "Whether a high-performance channel with no token takes it from the classic channel of Snowflake's own connector: skip, best_effort, or strict, which fails if there is no such channel. The default is best_effort, or skip for a config written for version 4. Firn's own classic tokens are taken regardless, if one of its tasks has started in the last 30 days.");
+  public static final String MIGRATION_PREFIXED =
+      KEYS.key(MIGRATION + ".include.connector.name", BOOLEAN, false, LOW)
+          .doc("Whether the names of those classic channels start with the connector's.");
+  public static final String TAKEOVER =
+      KEYS.key("firn.channel.takeover", LIST, "", LOW)
+          .doc(
+              "Decides about an earlier channel's token that may or may not be this topic's, when an error asks. Entries are TOPIC:adopt or TOPIC:ignore; adopt or ignore alone applies to the other topics.");
+
   private static final long DEFAULT_LAG_SECONDS = 5;
   private static final String LOGIN_TIMEOUT = "loginTimeout";
   private static final String QUERY_TIMEOUT = "queryTimeout";
@@ -78,12 +162,14 @@ public final class SnowflakeSettings {
     HIGH_PERFORMANCE
   }
 
-  private final AccountUrl url;
+  // These two are null only if the reader has a problem, and then the settings are never used.
+  private final @Nullable AccountUrl url;
+  private final @Nullable Credential credential;
+
   private final String user;
   private final String role;
   private final String database;
   private final String schema;
-  private final Credential credential;
   private final @Nullable HttpProxy proxy;
   private final Service service;
   private final Map<String, String> jdbcProperties;
@@ -91,149 +177,129 @@ public final class SnowflakeSettings {
   private final Duration flushLag;
   private final MigrationSettings takeover;
 
-  public static void define(ConfigDef definition) {
-    SnowflakeKeys.define(definition);
-  }
-
-  /** Throws a ConfigException for the first of {@link #problems}. */
-  public SnowflakeSettings(AbstractConfig config) {
-    url = AccountUrl.parse(text(config, URL));
-    user = required(config, USER);
-    role = Sql.resolve(required(config, ROLE));
-    database = Sql.resolve(required(config, DATABASE));
-    schema = Sql.resolve(required(config, SCHEMA));
-    credential = credentialOf(config);
-    proxy = proxyOf(config);
-    service = serviceOf(config);
-    jdbcProperties = jdbcPropertiesOf(config);
-    flushLag = flushLagOf(config);
-    sdkParameters = sdkParametersOf(config);
-    takeover = MigrationSettings.parse(config);
+  public SnowflakeSettings(SettingsReader settings) {
+    AbstractConfig config = settings.values(KEYS);
+    settings.required(URL);
+    url = settings.parse(URL, AccountUrl::parse);
+    user = settings.required(USER);
+    role = Sql.resolve(settings.required(ROLE));
+    database = Sql.resolve(settings.required(DATABASE));
+    schema = Sql.resolve(settings.required(SCHEMA));
+    service = Service.valueOf(config.getString(SERVICE).toUpperCase(Locale.ROOT));
+    credential = readCredential(settings);
+    proxy = readProxy(settings);
+    jdbcProperties = readJdbcProperties(settings);
+    Map<String, String> overrides = readPairs(settings, SDK_MAP);
+    flushLag = readFlushLag(settings, config, overrides.get(SDK_LAG));
+    sdkParameters = readSdkParameters(settings, config, overrides);
+    takeover = MigrationSettings.parse(settings, config);
   }
 
   /** Reads only these settings out of a connector's, for a command that needs no others. */
   public static SnowflakeSettings of(Map<String, String> settings) {
-    ConfigDef definition = new ConfigDef();
-    define(definition);
-    return new SnowflakeSettings(new AbstractConfig(definition, settings, false));
+    return SettingsReader.read(settings, SnowflakeSettings::new);
   }
 
-  /** What is wrong, by key. */
-  public static Map<String, String> problems(AbstractConfig config) {
-    Map<String, String> problems = new LinkedHashMap<>();
-    List<Runnable> checks =
-        List.of(
-            () -> AccountUrl.parse(text(config, URL)),
-            () -> required(config, USER),
-            () -> required(config, ROLE),
-            () -> required(config, DATABASE),
-            () -> required(config, SCHEMA),
-            () -> credentialOf(config),
-            () -> proxyOf(config),
-            () -> jdbcPropertiesOf(config),
-            () -> sdkParametersOf(config),
-            () -> MigrationSettings.parse(config));
-    for (Runnable check : checks) {
-      try {
-        check.run();
-      } catch (BadSetting e) {
-        problems.putIfAbsent(e.key, e.problem);
-      }
+  private @Nullable Credential readCredential(SettingsReader settings) {
+    if (!settings.is(AUTHENTICATOR, "oauth")) {
+      return LoginKey.parse(settings);
     }
-    return problems;
-  }
-
-  private static Service serviceOf(AbstractConfig config) {
-    return SettingValues.choice(config, SERVICE, Service.CLASSIC);
-  }
-
-  private static Credential credentialOf(AbstractConfig config) {
-    if (!text(config, AUTHENTICATOR).equalsIgnoreCase("oauth")) {
-      return LoginKey.parse(text(config, PRIVATE_KEY), text(config, PASSPHRASE));
-    }
-    OAuth oauth = OAuth.parse(config, AccountUrl.parse(text(config, URL)));
-    if (oauth.refreshToken().isEmpty() && serviceOf(config) == Service.CLASSIC) {
-      throw new BadSetting(
+    if (!settings.has(OAUTH_REFRESH_TOKEN) && service == Service.CLASSIC) {
+      settings.problem(
           OAUTH_REFRESH_TOKEN,
           "The classic service needs a refresh token. Give one, or set"
               + " firn.service=high_performance to use the client-credentials grant.");
     }
-    return oauth;
+    return url == null ? null : OAuth.parse(settings, url);
   }
 
-  private static @Nullable HttpProxy proxyOf(AbstractConfig config) {
-    if (text(config, PROXY_HOST).isEmpty() && text(config, PROXY_PORT).isEmpty()) {
+  private static @Nullable HttpProxy readProxy(SettingsReader settings) {
+    if (!settings.has(PROXY_HOST) && !settings.has(PROXY_PORT)) {
       return null;
     }
-    String host = required(config, PROXY_HOST).replaceAll("^http://|/$", "");
+    String host = settings.required(PROXY_HOST).replaceAll("^http://|/$", "");
     if (!host.matches("[\\w.-]+")) {
-      throw new BadSetting(PROXY_HOST, "Give a host name alone, with no port.");
+      settings.problem(PROXY_HOST, "Give a host name alone, with no port.");
     }
-    String port = text(config, PROXY_PORT);
+    String port = settings.textOrEmpty(PROXY_PORT);
     if (!port.matches("[1-9]\\d{0,4}") || Integer.parseInt(port) > 65535) {
-      throw new BadSetting(PROXY_PORT, "Give the proxy's port, 1 to 65535.");
+      settings.problem(PROXY_PORT, "Give the proxy's port, 1 to 65535.");
+      return null;
     }
-    String user = text(config, PROXY_USER);
-    String password = text(config, PROXY_PASSWORD);
+    String user = settings.textOrEmpty(PROXY_USER);
+    String password = settings.textOrEmpty(PROXY_PASSWORD);
     if (user.isEmpty() != password.isEmpty()) {
-      throw new BadSetting(
+      settings.problem(
           user.isEmpty() ? PROXY_USER : PROXY_PASSWORD,
           "Give both the proxy's user and its password, or neither.");
     }
-    String exceptions = text(config, NON_PROXY_HOSTS);
+    String exceptions = settings.textOrEmpty(NON_PROXY_HOSTS);
     return new HttpProxy(
         host, Integer.parseInt(port), exceptions.replaceAll("[\\s,|]+", "|"), user, password);
   }
 
-  private static Map<String, String> jdbcPropertiesOf(AbstractConfig config) {
-    Map<String, String> properties = pairs(config, JDBC_MAP);
+  private static Map<String, String> readJdbcProperties(SettingsReader settings) {
+    Map<String, String> properties = readPairs(settings, JDBC_MAP);
     for (String name : JDBC_LOGIN_PROPERTIES) {
       if (properties.containsKey(name)) {
-        throw new BadSetting(
+        settings.problem(
             JDBC_MAP, "Remove " + name + ": it comes from the snowflake.* login settings.");
       }
     }
     for (String name : List.of(LOGIN_TIMEOUT, QUERY_TIMEOUT)) {
       if (!properties.getOrDefault(name, "1").matches("[1-9]\\d{0,5}")) {
-        throw new BadSetting(JDBC_MAP, "Give " + name + " as a whole number of seconds above 0.");
+        settings.problem(JDBC_MAP, "Give " + name + " as a whole number of seconds above 0.");
       }
     }
     return properties;
   }
 
-  private static Duration flushLagOf(AbstractConfig config) {
+  /** Three settings can give the lag. The most specific one that is set wins. */
+  private static Duration readFlushLag(
+      SettingsReader settings, AbstractConfig config, @Nullable String override) {
+    long seconds = Objects.requireNonNullElse(config.getLong(FLUSH_TIME), DEFAULT_LAG_SECONDS);
     if (config.getLong(CLIENT_LAG) != null) {
-      return Duration.ofSeconds(config.getLong(CLIENT_LAG));
+      seconds = config.getLong(CLIENT_LAG);
+    } else if (override != null && override.matches("[1-9]\\d{0,8}")) {
+      seconds = Long.parseLong(override);
+    } else if (override != null) {
+      settings.problem(SDK_MAP, "Give " + SDK_LAG + " as a whole number of seconds.");
     }
-    String overridden = pairs(config, SDK_MAP).get(SDK_LAG);
-    if (overridden != null && !overridden.matches("[1-9]\\d{0,8}")) {
-      throw new BadSetting(SDK_MAP, "Give " + SDK_LAG + " as a whole number of seconds.");
-    }
-    long seconds =
-        overridden != null
-            ? Long.parseLong(overridden)
-            : Objects.requireNonNullElse(config.getLong(FLUSH_TIME), DEFAULT_LAG_SECONDS);
     return Duration.ofSeconds(Math.min(seconds, MAX_LAG_SECONDS));
   }
 
-  private static Map<String, String> sdkParametersOf(AbstractConfig config) {
+  private Map<String, String> readSdkParameters(
+      SettingsReader settings, AbstractConfig config, Map<String, String> overrides) {
     Map<String, String> parameters = new TreeMap<>();
     parameters.put("bdec_parquet_compression_algorithm", "ZSTD");
-    pairs(config, SDK_MAP)
-        .forEach((name, value) -> parameters.put(name.toLowerCase(Locale.ROOT), value));
+    overrides.forEach((name, value) -> parameters.put(name.toLowerCase(Locale.ROOT), value));
     if (Boolean.parseBoolean(parameters.get("enable_iceberg_streaming"))) {
-      throw new BadSetting(
+      settings.problem(
           SDK_MAP, "Remove enable_iceberg_streaming: Firn does not write to Iceberg tables.");
     }
-    parameters.put(SDK_LAG, flushLagOf(config).toSeconds() + " second");
+    parameters.put(SDK_LAG, flushLag.toSeconds() + " second");
     if (config.getLong(MEMORY_LIMIT) > 0) {
       parameters.put("max_memory_limit_in_bytes", config.getLong(MEMORY_LIMIT).toString());
     }
     return Map.copyOf(parameters);
   }
 
+  /** A list of {@code name:value}. Names match in any letter case. */
+  private static Map<String, String> readPairs(SettingsReader settings, String key) {
+    Map<String, String> pairs = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    for (String entry : settings.list(key)) {
+      String[] parts = entry.split("\\s*:\\s*", 2);
+      if (parts.length == 2 && !parts[0].isEmpty() && !parts[1].isEmpty()) {
+        pairs.put(parts[0], parts[1]);
+      } else {
+        settings.problem(key, "Write each entry as name:value, with commas between entries.");
+      }
+    }
+    return pairs;
+  }
+
   public AccountUrl url() {
-    return url;
+    return requireNonNull(url);
   }
 
   public String user() {
@@ -273,7 +339,7 @@ public final class SnowflakeSettings {
   }
 
   public Credential credential() {
-    return credential;
+    return requireNonNull(credential);
   }
 
   public @Nullable HttpProxy proxy() {

@@ -69,7 +69,7 @@ class FirnSinkConnectorTest {
         V3 + "; " + V4 + "; firn.dialect=v3 | CLASSIC | false | MY_ORDERS_1256801830",
       })
   void eachDialectKeepsItsDefaults(String more, Service service, boolean columns, String table) {
-    FirnSinkConfig config = new FirnSinkConfig(settings(more));
+    FirnSinkConfig config = FirnSinkConfig.of(settings(more));
     assertThat(config.snowflake().service()).isEqualTo(service);
     assertThat(config.rows().schematized()).isEqualTo(columns);
     assertThat(config.rows().tableFor("my-orders").name()).isEqualTo(table);
@@ -101,7 +101,7 @@ class FirnSinkConnectorTest {
     Map<String, String> settings = settings(more);
     assertThat(errors(settings)).containsOnlyKeys(key);
     assertThat(errors(settings).get(key)).singleElement().asString().contains(message);
-    assertThatThrownBy(() -> new FirnSinkConfig(settings))
+    assertThatThrownBy(() -> FirnSinkConfig.of(settings))
         .isInstanceOf(ConfigException.class)
         .hasMessageStartingWith(key + ": ");
   }
@@ -146,7 +146,7 @@ class FirnSinkConnectorTest {
     var settings =
         settings(
             "config.providers=env; config.providers.env.class=org.apache.kafka.common.config.provider.EnvVarConfigProvider; snowflake.user.name=x${env:PATH}");
-    assertThat(new FirnSinkConfig(settings).snowflake().user()).isEqualTo("x${env:PATH}");
+    assertThat(FirnSinkConfig.of(settings).snowflake().user()).isEqualTo("x${env:PATH}");
   }
 
   @Test
@@ -182,7 +182,7 @@ class FirnSinkConnectorTest {
     connector.start(settings);
     List<Map<String, String>> tasks = connector.taskConfigs(2);
     assertThat(tasks)
-        .extracting(task -> new FirnSinkConfig(task).taskId())
+        .extracting(task -> FirnSinkConfig.of(task).taskId())
         .containsExactly("0", "1");
     assertThat(tasks.get(1)).containsAllEntriesOf(settings).hasSize(settings.size() + 1);
   }

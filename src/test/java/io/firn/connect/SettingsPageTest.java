@@ -43,7 +43,7 @@ class SettingsPageTest {
         `errors.tolerance=all` needs `errors.deadletterqueue.topic.name` or `errors.log.enable=true`.
         """
             .formatted(REGENERATE));
-    SettingGroup.ALL.forEach(group -> section(group.title(), "", group.definition()));
+    FirnSinkConfig.GROUPS.forEach(group -> section(group.title(), "", group.definition()));
     try (var transform = new RaiseAlerts<SinkRecord>()) {
       section("The RaiseAlerts transform", "transforms.ALIAS.", transform.config());
     }

@@ -2,6 +2,7 @@ package io.firn.connect;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.firn.common.SettingsReader;
 import java.util.HashMap;
 import java.util.Map;
 import org.apache.kafka.connect.sink.SinkRecord;
@@ -27,7 +28,7 @@ class TransformRoutingTest {
     try (RegexRouter<SinkRecord> router = new RegexRouter<>()) {
       router.configure(
           Map.of("regex", settings.get("transforms.strip.regex"), "replacement", "$2_x"));
-      assertThat(new TransformRouting(settings).foresee(topic))
+      assertThat(routing().foresee(topic))
           .isEqualTo(router.apply(new SinkRecord(topic, 0, null, null, null, null, 0)).topic());
     }
   }
@@ -35,17 +36,21 @@ class TransformRoutingTest {
   @Test
   void foreseesNothingPastAPredicateOrAnUnknownTransform() {
     settings.put("transforms.strip.predicate", "tombstone");
-    assertThat(new TransformRouting(settings).foresee("eu.orders")).isNull();
+    assertThat(routing().foresee("eu.orders")).isNull();
     settings.remove("transforms.strip.predicate");
     settings.put("transforms.mask.type", "com.example.MaskField");
-    assertThat(new TransformRouting(settings).foresee("eu.orders")).isNull();
+    assertThat(routing().foresee("eu.orders")).isNull();
   }
 
   @Test
   void nameHasOneSourceOnlyIfNoOtherTopicCanGetIt() {
-    assertThat(new TransformRouting(settings).hasOneSource("users_x")).isTrue();
-    assertThat(new TransformRouting(settings).hasOneSource("orders_x")).isFalse();
+    assertThat(routing().hasOneSource("users_x")).isTrue();
+    assertThat(routing().hasOneSource("orders_x")).isFalse();
     settings.remove("topics");
-    assertThat(new TransformRouting(settings).hasOneSource("users_x")).isFalse();
+    assertThat(routing().hasOneSource("users_x")).isFalse();
+  }
+
+  private TransformRouting routing() {
+    return SettingsReader.read(settings, TransformRouting::new);
   }
 }

@@ -2,6 +2,7 @@ package io.firn.delivery;
 
 import io.firn.alert.AlertSettings;
 import io.firn.alert.RaiseAlerts;
+import io.firn.common.SettingsReader;
 import io.firn.row.RowSettings;
 import java.util.HashMap;
 import java.util.Map;
@@ -59,12 +60,10 @@ final class Scenario implements Routing {
     }
     settings.putAll(overrides);
     ConfigDef definition = new ConfigDef();
-    DeliverySettings.define(definition);
-    RowSettings.define(definition);
     AlertSettings.define(definition);
     AbstractConfig config = new AbstractConfig(definition, settings, false);
-    delivery = new DeliverySettings(config);
-    rows = new RowSettings(config);
+    delivery = SettingsReader.read(settings, DeliverySettings::new);
+    rows = SettingsReader.read(settings, RowSettings::new);
     alerts = new AlertSettings(config);
     if (rules != Rules.NONE) {
       raiseAlerts.configure(config.originalsWithPrefix("transforms.a."));

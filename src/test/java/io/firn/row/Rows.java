@@ -2,10 +2,9 @@ package io.firn.row;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.firn.common.SettingsReader;
 import java.util.HashMap;
 import java.util.Map;
-import org.apache.kafka.common.config.AbstractConfig;
-import org.apache.kafka.common.config.ConfigDef;
 
 /** Short ways to write settings, types and JSON in tests. */
 public final class Rows {
@@ -13,13 +12,13 @@ public final class Rows {
 
   /** Each setting is {@code key=value}. */
   public static RowSettings settings(String... settings) {
-    return new RowSettings(config(settings));
+    return SettingsReader.read(map(settings), RowSettings::new);
   }
 
-  static AbstractConfig config(String... settings) {
-    ConfigDef keys = new ConfigDef();
-    RowSettings.define(keys);
-    return new AbstractConfig(keys, map(settings), false);
+  static Map<String, String> problems(String... settings) {
+    SettingsReader reader = new SettingsReader(map(settings));
+    var unused = new RowSettings(reader);
+    return reader.problems();
   }
 
   public static Map<String, String> map(String... settings) {

@@ -1,7 +1,7 @@
 package io.firn.row;
 
 import static io.firn.row.RowSettings.TOPIC_MAP;
-import static io.firn.row.Rows.config;
+import static io.firn.row.Rows.problems;
 import static io.firn.row.Rows.settings;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -97,8 +97,7 @@ class TableNamingTest {
           (a):${name}      ; no group
           """)
   void aBadMapSaysWhatIsWrong(String map, String message) {
-    assertThat(RowSettings.problems(config(TOPIC_MAP + "=" + map)).get(TOPIC_MAP))
-        .contains(message);
+    assertThat(problems(TOPIC_MAP + "=" + map).get(TOPIC_MAP)).contains(message);
   }
 
   @Test
@@ -128,6 +127,6 @@ class TableNamingTest {
           firn.flatten.depth    ; 1                      ; snowflake.enable.schematization
           """)
   void otherBadSettingsAreReportedAgainstTheirKey(String key, String value, String message) {
-    assertThat(RowSettings.problems(config(key + "=" + value)).get(key)).contains(message);
+    assertThat(problems(key + "=" + value).get(key)).contains(message);
   }
 }

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.firn.common.HttpProxy;
+import io.firn.common.SettingsReader;
 import io.firn.snowflake.auth.LoginKey;
 import io.firn.testing.Account;
 import java.io.StringWriter;
@@ -16,8 +17,6 @@ import java.util.Base64;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import org.apache.kafka.common.config.AbstractConfig;
-import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
 import org.bouncycastle.asn1.ASN1ObjectIdentifier;
 import org.bouncycastle.jce.provider.BouncyCastleProvider;
@@ -62,7 +61,15 @@ class SnowflakeSettingsTest {
               "Bag Attributes\n  localKeyID: 01\n" + pem,
               pem.replaceAll("-----[A-Z ]+-----|\n", ""),
               base64(pem.getBytes(UTF_8)))) {
-        assertThat(LoginKey.parse(pasted, PASSPHRASE).fingerprint())
+        assertThat(
+                ((LoginKey)
+                        settings(
+                                SnowflakeSettings.PRIVATE_KEY,
+                                pasted,
+                                SnowflakeSettings.PASSPHRASE,
+                                PASSPHRASE)
+                            .credential())
+                    .fingerprint())
             .as(pasted)
             .isEqualTo(fingerprint);
       }
@@ -240,9 +247,9 @@ class SnowflakeSettingsTest {
   }
 
   private static Map<String, String> problems(Map<String, String> config) {
-    ConfigDef definition = new ConfigDef();
-    SnowflakeSettings.define(definition);
-    return SnowflakeSettings.problems(new AbstractConfig(definition, config, false));
+    SettingsReader reader = new SettingsReader(config);
+    var unused = new SnowflakeSettings(reader);
+    return reader.problems();
   }
 
   private static PrivateKey ellipticKey() throws Exception {

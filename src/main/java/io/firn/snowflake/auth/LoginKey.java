@@ -3,7 +3,7 @@ package io.firn.snowflake.auth;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.Hashing;
-import io.firn.snowflake.BadSetting;
+import io.firn.common.SettingsReader;
 import io.firn.snowflake.SnowflakeSettings;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
@@ -27,6 +27,7 @@ import org.bouncycastle.openssl.bc.BcPEMDecryptorProvider;
 import org.bouncycastle.pkcs.PKCS8EncryptedPrivateKeyInfo;
 import org.bouncycastle.pkcs.PKCSException;
 import org.bouncycastle.pkcs.jcajce.JcePKCSPBEInputDecryptorProviderBuilder;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The user's RSA key. People paste keys with their header, line breaks or both lost, so the format
@@ -57,26 +58,30 @@ public final class LoginKey implements Credential {
             + Base64.getEncoder().encodeToString(Hashing.sha256().hashBytes(publicKey).asBytes());
   }
 
-  public static LoginKey parse(String text, String passphrase) {
+  /** Null if the key or its passphrase is wrong, which is then a problem of the reader's. */
+  public static @Nullable LoginKey parse(SettingsReader settings) {
+    String text = settings.textOrEmpty(SnowflakeSettings.PRIVATE_KEY);
+    try {
+      return new LoginKey(decode(text, settings.textOrEmpty(SnowflakeSettings.PASSPHRASE)));
+    } catch (UnusableKey e) {
+      settings.problem(e.setting, String.valueOf(e.getMessage()));
+    } catch (GeneralSecurityException | IOException | RuntimeException e) {
+      // The cause is dropped: a parser's message may quote the key.
+      settings.problem(
+          SnowflakeSettings.PRIVATE_KEY,
+          "This is not a whole RSA private key. Give the text of the key file (PKCS#8 or PKCS#1,"
+              + " with or without its header and line breaks), not its path.");
+    }
+    return null;
+  }
+
+  private static PrivateKeyInfo decode(String text, String passphrase) throws IOException {
     if (text.isBlank()) {
       throw bad("Give the user's private key, or set snowflake.authenticator=oauth.");
     }
     if (text.contains("OPENSSH")) {
       throw bad("This key is in OpenSSH's format. Convert it: ssh-keygen -p -m PKCS8 -f FILE");
     }
-    try {
-      return new LoginKey(decode(text, passphrase));
-    } catch (BadSetting e) {
-      throw e;
-    } catch (GeneralSecurityException | IOException | RuntimeException e) {
-      // The cause is dropped: a parser's message may quote the key.
-      throw bad(
-          "This is not a whole RSA private key. Give the text of the key file (PKCS#8 or PKCS#1,"
-              + " with or without its header and line breaks), not its path.");
-    }
-  }
-
-  private static PrivateKeyInfo decode(String text, String passphrase) throws IOException {
     String compact = text.replaceAll("\\\\+[nr]|[\\s\\h\\\\\"'\\uFEFF]", "");
     Matcher pem = PEM.matcher(compact);
     String body = pem.find() ? pem.group(1) : compact;
@@ -126,19 +131,30 @@ public final class LoginKey implements Credential {
 
   private static PrivateKeyInfo decrypt(String passphrase, Decryption decryption) {
     if (passphrase.isEmpty()) {
-      throw new BadSetting(
+      throw new UnusableKey(
           SnowflakeSettings.PASSPHRASE, "The private key is encrypted. Give its passphrase.");
     }
     try {
       return decryption.with(passphrase.toCharArray());
     } catch (IOException | PKCSException | RuntimeException e) {
-      throw new BadSetting(
+      throw new UnusableKey(
           SnowflakeSettings.PASSPHRASE, "This passphrase does not decrypt the private key.");
     }
   }
 
-  private static BadSetting bad(String problem) {
-    return new BadSetting(SnowflakeSettings.PRIVATE_KEY, problem);
+  private static UnusableKey bad(String problem) {
+    return new UnusableKey(SnowflakeSettings.PRIVATE_KEY, problem);
+  }
+
+  /** Unlike a library's exception, its message is known not to quote the key. */
+  private static final class UnusableKey extends RuntimeException {
+    private static final long serialVersionUID = 1L;
+    private final String setting;
+
+    UnusableKey(String setting, String problem) {
+      super(problem);
+      this.setting = setting;
+    }
   }
 
   public RSAPrivateCrtKey privateKey() {

@@ -1,14 +1,12 @@
 package io.firn.snowflake.auth;
 
-import static io.firn.snowflake.SettingValues.required;
-import static io.firn.snowflake.SettingValues.text;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.firn.common.Failure;
 import io.firn.common.Http;
+import io.firn.common.SettingsReader;
 import io.firn.snowflake.AccountUrl;
-import io.firn.snowflake.BadSetting;
 import io.firn.snowflake.SnowflakeSettings;
 import java.net.URI;
 import java.net.URISyntaxException;
@@ -16,7 +14,6 @@ import java.net.http.HttpRequest;
 import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import org.apache.kafka.common.config.AbstractConfig;
 
 /**
  * An OAuth client.
@@ -27,30 +24,27 @@ import org.apache.kafka.common.config.AbstractConfig;
 public record OAuth(
     URI endpoint, String clientId, String clientSecret, String refreshToken, String scope)
     implements Credential {
+  private static final String DEFAULT_PATH = "/oauth/token-request";
 
-  public static OAuth parse(AbstractConfig config, AccountUrl account) {
-    String scope = text(config, SnowflakeSettings.OAUTH_SCOPE);
-    if (!config.getBoolean(SnowflakeSettings.OAUTH_INCLUDE_SCOPE)) {
+  public static OAuth parse(SettingsReader settings, AccountUrl account) {
+    String scope = settings.textOrEmpty(SnowflakeSettings.OAUTH_SCOPE);
+    if (!settings.is(SnowflakeSettings.OAUTH_INCLUDE_SCOPE, "true")) {
       scope = "";
     } else if (scope.isEmpty()) {
-      scope = "session:role:" + text(config, SnowflakeSettings.ROLE);
+      scope = "session:role:" + settings.textOrEmpty(SnowflakeSettings.ROLE);
     }
+    URI endpoint = settings.parse(SnowflakeSettings.OAUTH_ENDPOINT, OAuth::endpoint);
     return new OAuth(
-        endpoint(text(config, SnowflakeSettings.OAUTH_ENDPOINT), account),
-        required(config, SnowflakeSettings.OAUTH_CLIENT_ID),
-        required(config, SnowflakeSettings.OAUTH_CLIENT_SECRET),
-        text(config, SnowflakeSettings.OAUTH_REFRESH_TOKEN),
+        endpoint != null ? endpoint : account.on(account.host(), DEFAULT_PATH),
+        settings.required(SnowflakeSettings.OAUTH_CLIENT_ID),
+        settings.required(SnowflakeSettings.OAUTH_CLIENT_SECRET),
+        settings.textOrEmpty(SnowflakeSettings.OAUTH_REFRESH_TOKEN),
         scope);
   }
 
-  private static URI endpoint(String text, AccountUrl account) {
-    String defaultPath = "/oauth/token-request";
-    if (text.isEmpty()) {
-      return account.on(account.host(), defaultPath);
-    }
-    BadSetting bad =
-        new BadSetting(
-            SnowflakeSettings.OAUTH_ENDPOINT,
+  private static URI endpoint(String text) {
+    IllegalArgumentException bad =
+        new IllegalArgumentException(
             "Give an https URL. Plain http is accepted only for localhost and 127.x.x.x.");
     try {
       URI uri = new URI(text.contains("://") ? text : "https://" + text);
@@ -60,7 +54,7 @@ public record OAuth(
                   && AccountUrl.isLoopback(uri.getHost())))) {
         throw bad;
       }
-      return uri.getPath().isEmpty() ? uri.resolve(defaultPath) : uri;
+      return uri.getPath().isEmpty() ? uri.resolve(DEFAULT_PATH) : uri;
     } catch (URISyntaxException e) {
       throw bad;
     }

@@ -1,6 +1,8 @@
 package io.firn.tools.cli.check;
 
 import io.firn.common.Failure;
+import io.firn.common.SettingsReader;
+import io.firn.common.TransformSettings;
 import io.firn.connect.FirnSinkConfig;
 import io.firn.connect.FirnSinkConnector;
 import io.firn.snowflake.SnowflakeSettings;
@@ -16,7 +18,6 @@ import java.util.TreeMap;
 import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigException;
-import org.apache.kafka.common.config.ConfigValue;
 import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.connect.runtime.SinkConnectorConfig;
 import org.apache.kafka.connect.transforms.Transformation;
@@ -40,19 +41,17 @@ final class SettingsCheck {
   Optional<FirnSinkConfig> run(ConnectorFile file) {
     file.written().forEach(this::resolve);
     checkConnectsOwn();
-    for (String alias : settings.getOrDefault("transforms", "").split(",", -1)) {
-      if (!alias.isBlank()) {
-        checkTransform("transforms." + alias.strip() + ".");
-      }
-    }
-    FirnSinkConfig.problems(settings).forEach(problems::putIfAbsent);
+    SettingsReader reader = new SettingsReader(FirnSinkConfig.complete(settings));
+    FirnSinkConfig config = new FirnSinkConfig(reader);
+    TransformSettings.chain(new SettingsReader(settings, problems))
+        .forEach(SettingsCheck::checkTransform);
+    reader.problems().forEach(problems::putIfAbsent);
     problems.forEach(findings::fail);
     FirnSinkConfig.ignored(settings)
         .forEach((key, reason) -> findings.note(key, "No effect. " + reason));
     if (!problems.isEmpty()) {
       return Optional.empty();
     }
-    FirnSinkConfig config = new FirnSinkConfig(settings);
     SnowflakeSettings snowflake = config.snowflake();
     findings.ok(
         "settings",
@@ -88,7 +87,7 @@ final class SettingsCheck {
         checkable.remove(key.name);
       }
     }
-    if (report("", definition, checkable)) {
+    if (new SettingsReader(checkable, problems).check(definition).isEmpty()) {
       try {
         SinkConnectorConfig.validate(settings);
       } catch (ConfigException e) {
@@ -97,35 +96,22 @@ final class SettingsCheck {
     }
   }
 
-  private void checkTransform(String prefix) {
-    String type = settings.getOrDefault(prefix + "type", "").strip();
-    if (type.isEmpty()) {
-      problems.put(
-          prefix + "type", "Give the class of this transform, or take it out of transforms.");
-    } else if (isOnThisClassPath(type)) {
-      try (Transformation<?> transform = Utils.newInstance(type, Transformation.class)) {
-        report(prefix, transform.config(), Utils.entriesWithPrefix(settings, prefix));
+  private static void checkTransform(TransformSettings transform) {
+    SettingsReader settings = transform.settings();
+    if (transform.type().isEmpty()) {
+      settings.problem("type", "Give the class of this transform, or take it out of transforms.");
+    } else if (isOnThisClassPath(transform.type())) {
+      try (Transformation<?> plugin = Utils.newInstance(transform.type(), Transformation.class)) {
+        settings.check(plugin.config());
       } catch (ClassNotFoundException | ClassCastException | KafkaException e) {
-        problems.put(
-            prefix + "type",
-            "There is no such transform. Check its spelling, and its $Key or $Value.");
+        settings.problem(
+            "type", "There is no such transform. Check its spelling, and its $Key or $Value.");
       }
     }
   }
 
-  /** Any other plugin is on the worker alone, and so is the meaning of a short name. */
+  /** Other plugins are installed only on the worker, and only it can resolve a short name. */
   private static boolean isOnThisClassPath(@Nullable String type) {
     return type != null && type.strip().matches("(io\\.firn|org\\.apache\\.kafka)\\..*");
-  }
-
-  private boolean report(String prefix, ConfigDef definition, Map<String, String> values) {
-    boolean clean = true;
-    for (ConfigValue value : definition.validate(values)) {
-      if (!value.errorMessages().isEmpty()) {
-        problems.putIfAbsent(prefix + value.name(), value.errorMessages().get(0));
-        clean = false;
-      }
-    }
-    return clean;
   }
 }

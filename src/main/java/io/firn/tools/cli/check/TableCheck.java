@@ -1,6 +1,7 @@
 package io.firn.tools.cli.check;
 
 import io.firn.connect.FirnSinkConfig;
+import io.firn.delivery.DeliverySettings;
 import io.firn.row.MetadataColumn;
 import io.firn.row.Names;
 import io.firn.row.RowSettings;
@@ -18,7 +19,6 @@ import java.util.function.Consumer;
 
 /** Whether a table can be created, or else has the columns and the grants that are needed. */
 final class TableCheck {
-  private static final String TABLE_TYPE = "snowflake.autocreate.table.type";
 
   private final Findings findings;
   private final FirnSinkConfig config;
@@ -42,7 +42,7 @@ final class TableCheck {
           "The role may not create its view of current rows. Run: "
               + settings.grant("CREATE VIEW ON SCHEMA " + settings.qualifiedSchema(table)));
     }
-    boolean creates = !config.getString(TABLE_TYPE).equalsIgnoreCase("none");
+    boolean creates = config.delivery().createsTables();
     check(
         subject,
         table,
@@ -90,7 +90,9 @@ final class TableCheck {
         " If it exists but is hidden from the role, run instead: "
             + settings.grant("INSERT ON TABLE " + settings.qualified(table));
     if (!creates) {
-      findings.fail(subject, "It is missing, and " + TABLE_TYPE + " is none. Create it." + hidden);
+      findings.fail(
+          subject,
+          "It is missing, and " + DeliverySettings.AUTOCREATE + " is none. Create it." + hidden);
     } else if (grants.onSchemaOf("CREATE TABLE", table)) {
       findings.ok(subject, "It will be created.");
     } else {

@@ -1,6 +1,7 @@
 package io.firn.tools.cli.copy;
 
 import io.firn.common.Failure;
+import io.firn.common.SettingsReader;
 import io.firn.row.Names;
 import io.firn.row.RowSettings;
 import io.firn.row.TableName;
@@ -18,8 +19,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.apache.kafka.common.config.AbstractConfig;
-import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.data.SchemaBuilder;
 
 /** The Snowflake table that a copy fills. */
@@ -39,11 +38,9 @@ final class TargetTable {
 
   /** Whatever a connector's config says, a copy has a column per field and nothing of Kafka. */
   private static RowSettings rowSettings() {
-    ConfigDef keys = new ConfigDef();
-    RowSettings.define(keys);
     Map<String, String> settings =
         Map.of(RowSettings.SCHEMATIZATION, "true", "snowflake.metadata.all", "false");
-    return new RowSettings(new AbstractConfig(keys, settings, false));
+    return SettingsReader.read(settings, RowSettings::new);
   }
 
   void createIfMissing(SourceTable source) {
