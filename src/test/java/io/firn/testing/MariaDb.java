@@ -57,8 +57,11 @@ public final class MariaDb implements AutoCloseable {
     return port;
   }
 
-  /** Its zone is not UTC, nor likely the JVM's, so that a shifted time shows. */
-  private static int start() throws Exception {
+  /**
+   * Starts a server with these further options, and returns its port. Its time zone is not UTC, nor
+   * likely the JVM's, so that a shifted time shows.
+   */
+  public static int start(String... options) throws Exception {
     Path folder = Scratch.folder();
     Path log = Cluster.folder("mariadb").resolve("mariadb.log");
     String common = "--no-defaults --innodb-log-file-size=32M --innodb-flush-log-at-trx-commit=0";
@@ -68,6 +71,10 @@ public final class MariaDb implements AutoCloseable {
     assertThat(install.waitFor()).as("the status of the installation; see %s", log).isZero();
 
     int chosen = Ports.free();
+    List<String> more = new ArrayList<>(List.of(options));
+    more.add(data);
+    more.add("--socket=" + folder.resolve("socket"));
+    more.add("--user=" + System.getProperty("user.name"));
     Process server =
         run(
             log,
@@ -75,9 +82,7 @@ public final class MariaDb implements AutoCloseable {
             common
                 + " --bind-address=%s --port=%d --skip-name-resolve".formatted(Ports.HOST, chosen)
                 + " --log-bin=bin --binlog-format=ROW --server-id=1 --default-time-zone=+05:30",
-            data,
-            "--socket=" + folder.resolve("socket"),
-            "--user=" + System.getProperty("user.name"));
+            more.toArray(String[]::new));
     Scratch.atExit(() -> server.destroyForcibly().waitFor());
     Await.until(
         "MariaDB",

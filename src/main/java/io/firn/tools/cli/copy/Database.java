@@ -8,7 +8,9 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Properties;
+import java.util.TreeMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +32,9 @@ public final class Database {
               + "(?:\\?(?<options>.*))?");
 
   private final String url;
-  private final Properties properties = new Properties();
+
+  /** Names keep their spelling, as the driver matches some exactly and others in any case. */
+  private final Map<String, String> options = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
 
   /**
    * Reads the URL.
@@ -49,8 +53,8 @@ public final class Database {
     set("password", password, false);
     set("user", parts.group("user"), escaped);
     set("password", parts.group("password"), escaped);
-    String options = parts.group("options");
-    for (String option : (options == null ? "" : options).split("&", -1)) {
+    String query = parts.group("options");
+    for (String option : (query == null ? "" : query).split("&", -1)) {
       String[] pair = option.split("=", 2);
       if (pair.length == 2) {
         set(pair[0], pair[1], escaped);
@@ -58,6 +62,7 @@ public final class Database {
         throw malformed();
       }
     }
+    TlsOptions.normalize(options);
     // The text protocol would round a FLOAT to six digits.
     set("useServerPrepStmts", "true", false);
     set("tinyInt1isBit", "false", false);
@@ -68,14 +73,13 @@ public final class Database {
     if (value == null) {
       return;
     }
-    // The driver ignores an option's case, and so must the choice of which value wins.
-    String key = option.toLowerCase(Locale.ROOT);
     // After a wrong separator, the server would quote the password as part of the user's name.
-    if (!key.endsWith("password") && value.toLowerCase(Locale.ROOT).contains("password=")) {
+    if (!option.toLowerCase(Locale.ROOT).endsWith("password")
+        && value.toLowerCase(Locale.ROOT).contains("password=")) {
       throw malformed();
     }
     try {
-      properties.put(key, escaped ? URLDecoder.decode(value.replace("+", "%2B"), UTF_8) : value);
+      options.put(option, escaped ? URLDecoder.decode(value.replace("+", "%2B"), UTF_8) : value);
     } catch (IllegalArgumentException e) {
       throw malformed();
     }
@@ -90,6 +94,8 @@ public final class Database {
 
   /** A session in which no default of the server changes what is read. */
   Connection connect() throws SQLException {
+    Properties properties = new Properties();
+    properties.putAll(options);
     Connection connection;
     try {
       connection = new Driver().connect(url, properties);
