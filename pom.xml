@@ -87,7 +87,14 @@
     <!-- The plugin. Exclude nothing from the SDK's tree and lower no version in it: its cloud
          upload code never runs in local tests, so a missing class would show only in production.
          The JDBC driver comes with it. Declared here, it would bring back what the SDK leaves out,
-         such as a second Commons Logging. -->
+         such as a second Commons Logging.
+
+         Check two workarounds when you upgrade it. LoginTest runs both.
+         1. SdkClients.buildWithProxy calls the constructor of the SDK's internal client class, to
+            give one connector its own HTTP proxy.
+         2. JdbcLogin.usableUntil hands the driver a private key that stops working, because nothing
+            else ends the driver's retries of a login that gets no answer. It relies on the driver
+            calling getModulus for each token that it signs. -->
     <dependency>
       <groupId>net.snowflake</groupId>
       <artifactId>snowflake-ingest-sdk</artifactId>
@@ -116,10 +123,26 @@
       <artifactId>zstd-jni</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.google.guava</groupId>
+      <artifactId>guava</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.github.ben-manes.caffeine</groupId>
+      <artifactId>caffeine</artifactId>
+    </dependency>
+    <!-- Keep this at the version that the SDK asks for, or above. -->
+    <dependency>
+      <groupId>com.nimbusds</groupId>
+      <artifactId>nimbus-jose-jwt</artifactId>
+      <version>10.0.2</version>
+    </dependency>
+    <dependency>
       <groupId>org.slf4j</groupId>
       <artifactId>slf4j-api</artifactId>
       <version>1.7.36</version>
     </dependency>
+    <!-- Check one workaround when you upgrade CEL: io.firn.alert.expression.Expression matches on
+         the text of CEL's error messages. -->
     <dependency>
       <groupId>dev.cel</groupId>
       <artifactId>cel</artifactId>

@@ -8,8 +8,8 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 
 /**
- * Lets threads that ask the same question share one query. This is no cache: every answer comes
- * from a query that began after the caller asked, so it reflects all that the caller did before.
+ * Lets threads that ask for the same key share one query. It is not a cache: each caller gets the
+ * result of a query that began after it called, so it sees an ALTER that it has just run.
  */
 public final class SingleFlight<K, V> {
   private final Function<K, V> query;
@@ -20,9 +20,9 @@ public final class SingleFlight<K, V> {
   }
 
   public V get(K key) {
-    CompletableFuture<V> tooEarly = running.get(key);
-    if (tooEarly != null) {
-      tooEarly.handle((answer, error) -> true).join();
+    CompletableFuture<V> startedEarlier = running.get(key);
+    if (startedEarlier != null) {
+      startedEarlier.handle((answer, error) -> true).join();
     }
     CompletableFuture<V> mine = new CompletableFuture<>();
     CompletableFuture<V> theirs = running.putIfAbsent(key, mine);

@@ -4,11 +4,8 @@ import io.firn.common.Http;
 import io.firn.delivery.Channels;
 import io.firn.schema.Tables;
 import io.firn.snowflake.channel.AccessDiagnosis;
-import io.firn.snowflake.channel.ChannelCatalog;
-import io.firn.snowflake.channel.ChannelOwnership;
 import io.firn.snowflake.channel.PartitionChannels;
 import io.firn.snowflake.channel.StreamingService;
-import io.firn.snowflake.channel.TokenMigration;
 import io.firn.snowflake.classic.ClassicService;
 import io.firn.snowflake.highperformance.HighPerformanceService;
 import io.firn.snowflake.sql.CurrentViews;
@@ -21,7 +18,7 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.jspecify.annotations.Nullable;
 
-/** One task's or command's way to an account. Nothing connects until it is first used. */
+/** All that one task or command uses of an account. Nothing connects until it is first used. */
 public final class Snowflake implements AutoCloseable {
   private static final Duration COMMAND_LIMIT = Duration.ofHours(6);
 
@@ -47,18 +44,12 @@ public final class Snowflake implements AutoCloseable {
             settings, session, settings.service() == SnowflakeSettings.Service.HIGH_PERFORMANCE);
     plainTables = new SqlTables(settings, session, false);
     tablesWithViews = new CurrentViews(settings, session, tables);
-    AccessDiagnosis denials =
+    AccessDiagnosis access =
         new AccessDiagnosis(
             settings, tables, () -> Background.close("JDBC session", connect("login", null)));
-    classic = new ClassicService(settings, connector, denials);
-    highPerformance = new HighPerformanceService(settings, http, tables, denials);
-    ChannelCatalog catalog = new ChannelCatalog(settings, session);
-    ChannelOwnership claims = new ChannelOwnership(catalog, streaming(), connector);
-    channels =
-        new PartitionChannels(
-            streaming(),
-            claims,
-            new TokenMigration(settings, connector, catalog, claims, this::service));
+    classic = new ClassicService(settings, connector, access);
+    highPerformance = new HighPerformanceService(settings, http, tables, access);
+    channels = new PartitionChannels(settings, connector, session, this::service);
   }
 
   public SnowflakeSettings settings() {

@@ -1,15 +1,14 @@
 package io.firn.snowflake.channel;
 
 import io.firn.common.Failure;
-import io.firn.delivery.Channel;
 import io.firn.row.TableName;
 import io.firn.schema.Tables;
 import io.firn.snowflake.SnowflakeSettings;
 import java.util.function.Supplier;
 
 /**
- * Finds out why a streaming service said no. Its answers do not tell a dropped table from a revoked
- * grant, or a stale token from a revoked key; SQL does.
+ * Finds out why a streaming service refused access. Its answers do not tell a dropped table from a
+ * revoked grant, or a stale token from a revoked key; SQL does.
  */
 public final class AccessDiagnosis {
   private static final int ATTEMPTS = 3;
@@ -23,14 +22,12 @@ public final class AccessDiagnosis {
   public static final class TableDenied extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
-    public TableDenied(String said) {
-      super(said);
+    public TableDenied(String message) {
+      super(message);
     }
   }
 
-  /**
-   * @param logIn logs in afresh, or throws the reason
-   */
+  /** {@code logIn} makes a new JDBC login, and throws a Failure if that is refused. */
   public AccessDiagnosis(SnowflakeSettings settings, Tables tables, Runnable logIn) {
     this.settings = settings;
     this.tables = tables;
@@ -38,18 +35,18 @@ public final class AccessDiagnosis {
   }
 
   /** The failure to report when the service has refused the credentials. */
-  public Failure ofLogin(String said) {
+  public Failure explainRefusedLogin(String message) {
     try {
       logIn.run();
     } catch (Failure e) {
       return e;
     }
     return Failure.tryLater(
-        "Snowpipe Streaming refused credentials that Snowflake accepts for SQL: " + said);
+        "Snowpipe Streaming refused credentials that Snowflake accepts for SQL: " + message);
   }
 
   /** Opens a channel. A grant is blamed only if the table was there after each of several tries. */
-  public Channel open(TableName table, Supplier<Channel> open) {
+  StreamingChannel open(TableName table, Supplier<StreamingChannel> open) {
     for (int attempt = 1; ; attempt++) {
       try {
         return open.get();

@@ -1,5 +1,6 @@
 package io.firn.snowflake.channel;
 
+import io.firn.delivery.ChannelKey;
 import io.firn.row.Names;
 import io.firn.row.TableName;
 import io.firn.snowflake.SingleFlight;
@@ -9,55 +10,49 @@ import io.firn.snowflake.sql.Sql;
 import io.firn.snowflake.sql.SqlSession;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Looks at a table's channels on both services. Opening one would create it, or fence its writer.
+ * Lists a table's channels on both services through SQL. The services themselves can only open a
+ * channel, which would create it or fence its writer.
  */
-public final class ChannelCatalog {
+final class ChannelCatalog {
   private final SnowflakeSettings settings;
   private final SqlSession session;
-  private final SingleFlight<Question, List<Entry>> listings = new SingleFlight<>(this::read);
+  private final SingleFlight<Search, List<Entry>> listings = new SingleFlight<>(this::read);
 
-  /**
-   * @param name in upper case
-   */
+  /** A channel, with its name in upper case. */
   record Entry(Service service, String table, String name, @Nullable String token) {}
 
-  private record Question(TableName table, String pattern) {}
+  private record Search(TableName table, String prefix) {}
 
-  /** Channels as they were at some moment after they were asked for. */
-  record Listing(List<Entry> entries) {
-    Optional<Entry> find(Service service, String name) {
-      String folded = Names.fold(name);
-      return entries.stream()
-          .filter(entry -> entry.service() == service && entry.name().equals(folded))
-          .findAny();
-    }
-
-    List<String> names(Service service) {
-      return entries.stream().filter(entry -> entry.service() == service).map(Entry::name).toList();
-    }
-  }
-
-  public ChannelCatalog(SnowflakeSettings settings, SqlSession session) {
+  ChannelCatalog(SnowflakeSettings settings, SqlSession session) {
     this.settings = settings;
     this.session = session;
   }
 
-  /** At least those of the table's channels whose names start so, in any letter case. */
-  Listing startingWith(TableName table, String prefix) {
-    return new Listing(listings.get(new Question(table, prefix + "%")));
+  /** The partition's channel of that name. All partitions of a topic share one query. */
+  Optional<Entry> find(ChannelName name, ChannelKey key) {
+    String wanted = Names.fold(name.of(key));
+    return startingWith(name.service(), key.table(), name.stem())
+        .filter(entry -> entry.name().equals(wanted))
+        .findAny();
   }
 
-  private List<Entry> read(Question question) {
-    TableName table = question.table();
+  /** The channels whose names start so, in any letter case, and perhaps a few more. */
+  Stream<Entry> startingWith(Service service, TableName table, String prefix) {
+    return listings.get(new Search(table, prefix)).stream()
+        .filter(entry -> entry.service() == service);
+  }
+
+  private List<Entry> read(Search search) {
+    TableName table = search.table();
     // IN SCHEMA covers the table and its default pipe, whether or not that pipe exists.
     return session
         .query(
             "list the channels of " + table,
-            "SHOW CHANNELS %s IN SCHEMA %s"
-                .formatted(Sql.like(question.pattern()), settings.qualifiedSchema(table)),
+            Sql.show("CHANNELS", search.prefix() + "%", settings.qualifiedSchema(table)),
             row ->
                 new Entry(
                     "PIPE".equalsIgnoreCase(row.getString("parent_domain"))

@@ -11,8 +11,8 @@ import io.firn.snowflake.SnowflakeSettings.Service;
  * One way of naming a topic's channels. These names are a stored format: changing one abandons the
  * tokens kept under it.
  *
- * <p>The names of Snowflake's connector all end in an underscore and digits. Nothing that Firn adds
- * ends so, and therefore no other topic's channel can have the same name.
+ * <p>Snowflake's connector ends every name in an underscore and digits. No suffix that Firn adds
+ * ends like that, so {@code t_1_GEN2} cannot also be a channel of some other topic.
  *
  * @param stem all that comes before the partition
  */
@@ -38,18 +38,18 @@ record ChannelName(Service service, String stem) {
         + (key.bookmark() ? "_BOOKMARK" : "");
   }
 
-  /** How the name of every claim on this stem starts. Snowflake ignores the stem's letter case. */
-  String claims(ChannelKey key) {
+  /** How the name of every ownership channel for this stem starts, in whatever letter case. */
+  String ownershipPrefix(ChannelKey key) {
     return "FIRN_TOPIC_" + hash(Names.fold(stem) + " " + key.generation());
   }
 
-  /** How the names of those claims start that were made for the key's topic, exactly as spelled. */
-  String topicClaims(ChannelKey key) {
-    return claims(key) + "_T" + hash(key.topic());
+  /** How those names start that belong to the key's topic, exactly as it is spelled. */
+  String topicOwnershipPrefix(ChannelKey key) {
+    return ownershipPrefix(key) + "_T" + hash(key.topic());
   }
 
-  String claim(ChannelKey key, String connector) {
-    return topicClaims(key) + "_C" + hash(connector);
+  String ownershipChannel(ChannelKey key, String connector) {
+    return topicOwnershipPrefix(key) + "_C" + hash(connector);
   }
 
   private static String hash(String text) {

@@ -8,16 +8,19 @@ import java.util.List;
 
 /**
  * Records which topic and connector use a channel name on a table. A token does not say whose it
- * is, and topics such as {@code orders} and {@code Orders} have the same name, perhaps on different
- * workers. So each leaves a claim, a channel with no rows, before it opens any other.
+ * is, and topics such as {@code orders} and {@code Orders} get the same channel names, perhaps on
+ * different workers. So before a topic's channels are opened, an ownership channel is: one that
+ * carries no rows, and whose name identifies the topic and the connector.
  */
-public final class ChannelOwnership {
+final class ChannelOwnership {
   private final ChannelCatalog catalog;
   private final StreamingService service;
   private final String connector;
-  private final SingleFlight<Claim, Holder> making = new SingleFlight<>(this::make);
+  private final SingleFlight<Registration, Owner> registrations =
+      new SingleFlight<>(this::register);
 
-  enum Holder {
+  /** Who has registered a channel name. */
+  enum Owner {
     NOBODY,
     THIS_CONNECTOR,
     /** This connector and another, for the same topic. */
@@ -27,35 +30,36 @@ public final class ChannelOwnership {
   }
 
   /** The key is that of the topic's first partition, and stands for them all. */
-  private record Claim(ChannelName name, ChannelKey key) {}
+  private record Registration(ChannelName name, ChannelKey key) {}
 
-  public ChannelOwnership(ChannelCatalog catalog, StreamingService service, String connector) {
+  ChannelOwnership(ChannelCatalog catalog, StreamingService service, String connector) {
     this.catalog = catalog;
     this.service = service;
     this.connector = connector;
   }
 
   /**
-   * Claims the name for the key's topic, or fails if another topic has. The answer is not kept: a
-   * claim goes when its table is replaced, and after 30 days.
+   * Registers the name for the key's topic, or fails if another topic has. The result is not
+   * cached, since Snowflake drops a channel when its table is replaced, and after 30 idle days.
    */
-  void claim(ChannelName name, ChannelKey key) {
-    making.get(
-        new Claim(
+  void register(ChannelName name, ChannelKey key) {
+    registrations.get(
+        new Registration(
             name,
             new ChannelKey(key.table(), key.topic(), 0, key.generation(), key.renamed(), false)));
   }
 
-  private Holder make(Claim claim) {
-    ChannelName name = claim.name();
-    ChannelKey key = claim.key();
-    // Looking first leaves an established topic undisturbed. Looking again catches a race.
-    Holder holder = holder(name, key);
-    if (holder == Holder.NOBODY || holder == Holder.ANOTHER_CONNECTOR) {
-      open(key.table(), name.claim(key, connector), key.topic());
-      holder = holder(name, key);
+  private Owner register(Registration registration) {
+    ChannelName name = registration.name();
+    ChannelKey key = registration.key();
+    // The first look keeps a newcomer from registering over a topic that already has the name.
+    // The second finds two topics that registered at the same moment.
+    Owner owner = owner(name, key);
+    if (owner == Owner.NOBODY || owner == Owner.ANOTHER_CONNECTOR) {
+      open(key.table(), name.ownershipChannel(key, connector), key.topic());
+      owner = owner(name, key);
     }
-    if (holder == Holder.ANOTHER_TOPIC) {
+    if (owner == Owner.ANOTHER_TOPIC) {
       throw Failure.fatal(
           ("Topic %s would share channels such as %s on table %s with another topic, since"
                   + " Snowflake ignores letter case in their names. Give it a table of its own, or"
@@ -63,31 +67,35 @@ public final class ChannelOwnership {
               .formatted(
                   key.topic(), name.of(key), key.table(), key.topic(), key.generation() + 1));
     }
-    return holder;
+    return owner;
   }
 
   private void open(TableName table, String name, String topic) {
     try {
       service.open(table, name, topic).close();
     } catch (Failure e) {
-      // The connector's other tasks make the same claim at the same time.
+      // The connector's other tasks open the same channel at the same time.
       if (e.kind() != Failure.Kind.CHANNEL_TAKEN) {
         throw e;
       }
     }
   }
 
-  Holder holder(ChannelName name, ChannelKey key) {
-    List<String> claims = catalog.startingWith(key.table(), name.claims(key)).names(name.service());
-    if (claims.isEmpty()) {
-      return Holder.NOBODY;
+  Owner owner(ChannelName name, ChannelKey key) {
+    List<String> registered =
+        catalog
+            .startingWith(name.service(), key.table(), name.ownershipPrefix(key))
+            .map(ChannelCatalog.Entry::name)
+            .toList();
+    if (registered.isEmpty()) {
+      return Owner.NOBODY;
     }
-    if (!claims.stream().allMatch(claim -> claim.startsWith(name.topicClaims(key)))) {
-      return Holder.ANOTHER_TOPIC;
+    if (!registered.stream().allMatch(each -> each.startsWith(name.topicOwnershipPrefix(key)))) {
+      return Owner.ANOTHER_TOPIC;
     }
-    if (!claims.contains(name.claim(key, connector))) {
-      return Holder.ANOTHER_CONNECTOR;
+    if (!registered.contains(name.ownershipChannel(key, connector))) {
+      return Owner.ANOTHER_CONNECTOR;
     }
-    return claims.size() == 1 ? Holder.THIS_CONNECTOR : Holder.SHARED;
+    return registered.size() == 1 ? Owner.THIS_CONNECTOR : Owner.SHARED;
   }
 }

@@ -1,64 +1,53 @@
 package io.firn.snowflake.channel;
 
+import com.google.common.primitives.Longs;
+import io.firn.common.Failure;
 import io.firn.delivery.Channel;
 import io.firn.delivery.ChannelKey;
 import io.firn.delivery.Channels;
-import io.firn.schema.TableShape;
+import io.firn.snowflake.SnowflakeSettings;
+import io.firn.snowflake.SnowflakeSettings.Service;
+import io.firn.snowflake.channel.ChannelOwnership.Owner;
+import io.firn.snowflake.channel.TokenMigration.Decision;
+import io.firn.snowflake.channel.TokenMigration.NameMatch;
+import io.firn.snowflake.channel.TokenMigration.Predecessor;
+import io.firn.snowflake.sql.SqlSession;
 import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
-import java.util.function.IntFunction;
-import java.util.stream.IntStream;
+import java.util.Optional;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Gives partitions their channels, on either service.
+ * Opens the channels of Kafka partitions, on either service, and finds the token of each.
  *
- * <p>A predecessor's token is reported, never copied. Snowflake has no compare-and-set, so a slow
- * task's copy could land after the partition's next owner had moved on, and set it back. As nothing
- * is written, a takeover has no half-done state either.
+ * <p>An inherited token is reported to the caller, but never written to the new channel, because
+ * Snowflake has no compare-and-set. A slow task could write the inherited 99 after the partition's
+ * next owner had committed 150, and offsets 100 to 150 would be stored twice. As nothing is
+ * written, a crash cannot leave a migration half done either.
  */
 public final class PartitionChannels implements Channels {
+  private static final Logger log = LoggerFactory.getLogger(PartitionChannels.class);
+
+  private final Function<Service, StreamingService> services;
   private final StreamingService service;
-  private final ChannelOwnership claims;
-  private final TokenMigration succession;
-
-  /** A channel that stands at its predecessor's token until it commits one of its own. */
-  private record Heir(Channel channel, @Nullable String position) implements Channel {
-    @Override
-    public String name() {
-      return channel.name();
-    }
-
-    @Override
-    public Status opened() {
-      return orInherited(channel.opened());
-    }
-
-    Status orInherited(Status own) {
-      return !Objects.equals(own.token(), channel.opened().token())
-          ? own
-          : new Status(position, own.skippedRows(), own.lastSkipReason(), own.failure());
-    }
-
-    @Override
-    public Map<Integer, String> append(
-        TableShape shape, List<@Nullable Object[]> rows, IntFunction<String> token) {
-      return channel.append(shape, rows, token);
-    }
-
-    @Override
-    public void close() {
-      channel.close();
-    }
-  }
+  private final ChannelCatalog catalog;
+  private final ChannelOwnership ownership;
+  private final TokenMigration migration;
 
   public PartitionChannels(
-      StreamingService service, ChannelOwnership claims, TokenMigration succession) {
-    this.service = service;
-    this.claims = claims;
-    this.succession = succession;
+      SnowflakeSettings settings,
+      String connector,
+      SqlSession session,
+      Function<Service, StreamingService> services) {
+    this.services = services;
+    service = services.apply(settings.service());
+    catalog = new ChannelCatalog(settings, session);
+    ownership = new ChannelOwnership(catalog, service, connector);
+    migration = new TokenMigration(settings.service(), settings.takeover(), connector);
   }
 
   @Override
@@ -71,30 +60,151 @@ public final class PartitionChannels implements Channels {
     return openAt(key, token);
   }
 
-  private Channel openAt(ChannelKey key, @Nullable String token) {
-    ChannelName name = succession.name(key.topic());
-    claims.claim(name, key);
-    Channel channel = service.open(key.table(), name.of(key), token);
+  private Channel openAt(ChannelKey key, @Nullable String newToken) {
+    ChannelName name = migration.name(key.topic());
+    ownership.register(name, key);
+    StreamingChannel channel = service.open(key.table(), name.of(key), newToken);
     try {
-      succession.refuseIfSuperseded(key);
-      if (token != null) {
-        succession.overwriteTwin(key, token);
-        return new Heir(channel, token);
+      refuseIfMovedToHighPerformance(key);
+      if (newToken != null) {
+        // Otherwise a move back from 99 to 9 would be undone by the 99 in the other channel.
+        otherClassicChannel(key, name).ifPresent(other -> fence(key, other, newToken));
+        channel.startAt(newToken);
+      } else {
+        String own = channel.opened().token();
+        channel.startAt(own == null ? inheritedToken(key) : laterToken(key, name, own));
       }
-      return new Heir(channel, succession.position(key, channel.opened().token()));
+      return channel;
     } catch (RuntimeException e) {
       channel.close();
       throw e;
     }
   }
 
+  /**
+   * Call this after opening the classic channel. A high-performance writer opens its own channel
+   * before it fences the classic one, so either this call sees it or the fence is still to come.
+   */
+  private void refuseIfMovedToHighPerformance(ChannelKey key) {
+    ChannelName successor = ChannelName.highPerformance(migration.connector(), key.topic());
+    if (migration.service() == Service.CLASSIC
+        && !key.bookmark()
+        && catalog.find(successor, key).isPresent()) {
+      throw Failure.fatal(
+          ("Partition %d of %s has moved to the high-performance service, so its classic token is"
+                  + " out of date and rows would be stored twice. Set firn.service=high_performance."
+                  + " To return to classic all the same, run on high_performance until the consumer"
+                  + " group has no lag, stop the connector, and add %s:%d to firn.generation.")
+              .formatted(key.partition(), key.topic(), key.topic(), key.generation() + 1));
+    }
+  }
+
+  /** Fences the channel's predecessors in turn, until one has a token. */
+  private @Nullable String inheritedToken(ChannelKey key) {
+    boolean foundClassic = false;
+    for (Predecessor predecessor : migration.predecessors(key)) {
+      ChannelName name = predecessor.name();
+      Optional<ChannelCatalog.Entry> listed = catalog.find(name, key);
+      if (listed.isEmpty()
+          || !inherits(key, predecessor, ownership.owner(name, key), listed.get().token())) {
+        continue;
+      }
+      foundClassic |= name.service() == Service.CLASSIC;
+      String token = fence(key, name, null);
+      if (token != null) {
+        log.info("Taking over token {} from channel {} of {}", token, name.of(key), key.table());
+        return laterToken(key, name, token);
+      }
+    }
+    if (!foundClassic && migration.requiresClassicPredecessor(key)) {
+      throw Failure.fatal(
+          ("Table %s has no classic channel %s, and %s is strict. Check the connector's name and"
+                  + " %s, or set best_effort to start from the consumer group's offset.")
+              .formatted(
+                  key.table(),
+                  migration.classicName(key.topic()).of(key),
+                  SnowflakeSettings.MIGRATION,
+                  SnowflakeSettings.MIGRATION_PREFIXED));
+    }
+    return null;
+  }
+
+  /** Fails if only the user can decide and has not, unless the predecessor has no token anyway. */
+  private boolean inherits(
+      ChannelKey key, Predecessor predecessor, Owner owner, @Nullable String token) {
+    Decision decision = migration.decide(predecessor, owner);
+    if (decision != Decision.ASK_USER) {
+      return decision == Decision.INHERIT;
+    }
+    Boolean adopt = migration.settings().decision(key.topic());
+    if (adopt == null && token != null && !token.isEmpty()) {
+      throw Failure.fatal(
+          ("Channel %s of table %s holds the token %s, which may be the position of topic %s or may"
+                  + " belong to another topic or connector. Add %4$s:adopt to %s to resume after it,"
+                  + " or %4$s:ignore to start from the consumer group's offset.")
+              .formatted(
+                  predecessor.name().of(key),
+                  key.table(),
+                  token,
+                  key.topic(),
+                  SnowflakeSettings.TAKEOVER));
+    }
+    return Boolean.TRUE.equals(adopt);
+  }
+
+  /**
+   * The prefix of classic names can be turned on and off again, and version 2.1.0 of Snowflake's
+   * connector had it on. So if {@code orders_0} holds 9 and {@code sink_orders_0} holds 99, then 99
+   * is the token. A channel that was reset to -1 stays there.
+   */
+  private String laterToken(ChannelKey key, ChannelName name, String token) {
+    if (offset(token) < 0) {
+      return token;
+    }
+    return otherClassicChannel(key, name)
+        .map(other -> fence(key, other, null))
+        .filter(otherToken -> offset(otherToken) > offset(token))
+        .orElse(token);
+  }
+
+  /** Given the connector's classic name, the other one, if it exists and no one else writes it. */
+  private Optional<ChannelName> otherClassicChannel(ChannelKey key, ChannelName name) {
+    Predecessor other = migration.otherClassicName(key.topic(), NameMatch.CERTAIN);
+    if (key.bookmark()
+        || !name.equals(migration.classicName(key.topic()))
+        || catalog.find(other.name(), key).isEmpty()) {
+      return Optional.empty();
+    }
+    Owner owner = ownership.owner(other.name(), key);
+    return owner != Owner.SHARED && inherits(key, other, owner, null)
+        ? Optional.of(other.name())
+        : Optional.empty();
+  }
+
+  /** The offset with which a token starts, or -1. */
+  private static long offset(String token) {
+    return Objects.requireNonNullElse(Longs.tryParse(token.split(":", 2)[0]), -1L);
+  }
+
+  /** Opens a predecessor, so that its writer can commit nothing more, and returns its token. */
+  private @Nullable String fence(ChannelKey key, ChannelName name, @Nullable String newToken) {
+    try {
+      Channel fenced = services.apply(name.service()).open(key.table(), name.of(key), newToken);
+      fenced.close();
+      return fenced.opened().token();
+    } catch (StreamingService.Unsupported e) {
+      if (name.service() == migration.service()) {
+        throw e;
+      }
+      // The former writer cannot use that service either, which is often why the user switched.
+      log.warn("Reading the token of {} without fencing it. {}", name.of(key), e.getMessage());
+      return catalog.find(name, key).map(ChannelCatalog.Entry::token).orElse(null);
+    }
+  }
+
   @Override
   public List<Channel.Status> status(List<Channel> channels) {
-    List<Heir> heirs = channels.stream().map(Heir.class::cast).toList();
-    List<Channel.Status> own = service.status(heirs.stream().map(Heir::channel).toList());
-    return IntStream.range(0, own.size())
-        .mapToObj(i -> heirs.get(i).orInherited(own.get(i)))
-        .toList();
+    return service.status(channels);
   }
 
   @Override

@@ -1,19 +1,30 @@
 package io.firn.snowflake.channel;
 
+import io.firn.common.Backoff;
 import io.firn.common.Failure;
 import io.firn.delivery.Channel;
 import io.firn.row.TableName;
+import io.firn.snowflake.Background;
 import java.time.Duration;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * One of the two streaming services, with channels under plain names and no takeover of tokens.
- * Otherwise as {@link io.firn.delivery.Channels}.
+ * One task's channels on one of the two streaming services. It is like {@link
+ * io.firn.delivery.Channels}, except that the caller names each channel and no token is migrated.
  */
-public interface StreamingService extends AutoCloseable {
+public abstract class StreamingService implements AutoCloseable {
+  private static final Logger log = LoggerFactory.getLogger(StreamingService.class);
+  private static final Backoff POLL = new Backoff(20, 500);
+
   /** The service does not work with this table or login, though the other one may. */
-  final class Unsupported extends Failure {
+  public static final class Unsupported extends Failure {
     private static final long serialVersionUID = 1L;
 
     public Unsupported(String message, @Nullable Throwable cause) {
@@ -21,18 +32,88 @@ public interface StreamingService extends AutoCloseable {
     }
   }
 
+  private final AccessDiagnosis access;
+  private final Set<StreamingChannel> open = ConcurrentHashMap.newKeySet();
+  private final AtomicBoolean closed = new AtomicBoolean();
+
+  protected StreamingService(AccessDiagnosis access) {
+    this.access = access;
+  }
+
+  /** One attempt at {@link #open}. It may throw {@link AccessDiagnosis.TableDenied}. */
+  protected abstract StreamingChannel openOnce(
+      TableName table, String name, @Nullable String token);
+
+  /** Asks Snowflake about the channels, and gives each its report or its failure. */
+  protected abstract void readStatus(List<StreamingChannel> channels);
+
+  /** Starts to send the channels' buffered rows, and does not wait. */
+  protected abstract void startFlush(List<StreamingChannel> channels);
+
+  /** Frees the service's client or threads. It is called once. */
+  protected abstract void release();
+
   /**
    * Opens the channel on an existing table and fences its former writer.
    *
    * @param name in any letter case
    * @param token overwrites the channel's token, unless null
    */
-  Channel open(TableName table, String name, @Nullable String token);
+  public StreamingChannel open(TableName table, String name, @Nullable String token) {
+    StreamingChannel channel =
+        access.open(
+            table,
+            () -> {
+              if (closed.get()) {
+                throw Failure.tryLater("The task has stopped.");
+              }
+              return openOnce(table, name, token);
+            });
+    open.add(channel);
+    return channel;
+  }
 
-  List<Channel.Status> status(List<Channel> channels);
+  protected List<StreamingChannel> openChannels() {
+    return List.copyOf(open);
+  }
 
-  void flush(Duration limit);
+  void onClosed(StreamingChannel channel) {
+    open.remove(channel);
+  }
+
+  /** One call runs at a time, so that no channel is told of an older token after a newer one. */
+  public synchronized List<Channel.Status> status(List<? extends Channel> channels) {
+    List<StreamingChannel> all = channels.stream().map(StreamingChannel.class::cast).toList();
+    readStatus(all.stream().filter(channel -> !channel.failed()).toList());
+    return all.stream().map(StreamingChannel::status).toList();
+  }
+
+  /** Sends all that is buffered now, and waits up to the limit for it to be committed. */
+  public void flush(Duration limit) {
+    List<StreamingChannel> waiting = open.stream().filter(StreamingChannel::awaitsCommit).toList();
+    startFlush(waiting);
+    if (!waiting.isEmpty() && !limit.isZero()) {
+      try {
+        Background.within(limit, () -> pollUntilCommitted(waiting));
+      } catch (TimeoutException e) {
+        log.debug("Rows are still uncommitted {} after a flush", limit);
+      }
+    }
+  }
+
+  private boolean pollUntilCommitted(List<StreamingChannel> channels) throws InterruptedException {
+    for (int polls = 1; channels.stream().anyMatch(StreamingChannel::awaitsCommit); polls++) {
+      Thread.sleep(POLL.millis(polls));
+      status(channels.stream().filter(StreamingChannel::awaitsCommit).toList());
+    }
+    return true;
+  }
 
   @Override
-  void close();
+  public void close() {
+    if (!closed.getAndSet(true)) {
+      open.forEach(Channel::close);
+      release();
+    }
+  }
 }

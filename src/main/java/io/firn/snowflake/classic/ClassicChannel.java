@@ -5,10 +5,9 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import com.google.common.collect.Lists;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.firn.common.Failure;
-import io.firn.delivery.Channel;
 import io.firn.schema.Column;
 import io.firn.schema.TableShape;
-import io.firn.snowflake.channel.InFlightTokens;
+import io.firn.snowflake.channel.StreamingChannel;
 import io.firn.snowflake.sql.Sql;
 import java.util.List;
 import java.util.Map;
@@ -16,7 +15,6 @@ import java.util.TreeMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
-import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import net.snowflake.ingest.streaming.InsertValidationResponse;
 import net.snowflake.ingest.streaming.InsertValidationResponse.InsertError;
@@ -28,11 +26,11 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** One opening of a classic channel. */
-final class ClassicChannel implements Channel {
+final class ClassicChannel extends StreamingChannel {
   private static final Logger log = LoggerFactory.getLogger(ClassicChannel.class);
 
-  /** One at a time, since each of the SDK's closes takes a thread and a request. */
-  private static final Executor EVICTIONS =
+  /** Closes the SDK's channels one at a time, since each close takes a thread and a request. */
+  private static final Executor CLOSER =
       new ThreadPoolExecutor(
           0,
           1,
@@ -41,33 +39,25 @@ final class ClassicChannel implements Channel {
           new LinkedBlockingQueue<>(),
           new ThreadFactoryBuilder().setDaemon(true).setNameFormat("firn-evict").build());
 
-  final SnowflakeStreamingIngestClient client;
-  final SnowflakeStreamingIngestChannel sdk;
-  final InFlightTokens progress;
-
-  private final Status opened;
-  private final Consumer<ClassicChannel> onClose;
+  private final SnowflakeStreamingIngestClient client;
+  private final SnowflakeStreamingIngestChannel sdk;
   private @Nullable SdkRows encoder;
 
   ClassicChannel(
+      ClassicService service,
       SnowflakeStreamingIngestClient client,
-      SnowflakeStreamingIngestChannel sdk,
-      Consumer<ClassicChannel> onClose) {
+      SnowflakeStreamingIngestChannel sdk) {
+    super(service, sdk.getName(), new Status(sdk.getLatestCommittedOffsetToken(), 0, "", null));
     this.client = client;
     this.sdk = sdk;
-    this.onClose = onClose;
-    opened = new Status(sdk.getLatestCommittedOffsetToken(), 0, "", null);
-    progress = new InFlightTokens(sdk.getName(), opened);
   }
 
-  @Override
-  public String name() {
-    return sdk.getName();
+  SnowflakeStreamingIngestClient client() {
+    return client;
   }
 
-  @Override
-  public Status opened() {
-    return opened;
+  SnowflakeStreamingIngestChannel sdk() {
+    return sdk;
   }
 
   @Override
@@ -78,17 +68,17 @@ final class ClassicChannel implements Channel {
     }
     SdkRows maps = encoderFor(shape);
     String last = token.apply(rows.size() - 1);
-    progress.sending(last);
+    addInFlight(last);
     InsertValidationResponse response;
     try {
       response = sdk.insertRows(Lists.transform(rows, maps::toMap), last);
     } catch (RuntimeException e) {
-      throw progress.fail(SdkErrors.classify(name(), e));
+      throw fail(SdkErrors.classify(name(), e));
     }
     if (!response.hasErrors()) {
       return Map.of();
     }
-    progress.withdraw();
+    removeLastInFlight();
     Map<Integer, String> refused = new TreeMap<>();
     for (InsertError error : response.getInsertErrors()) {
       refused.put(Math.toIntExact(error.getRowIndex()), reason(shape, error));
@@ -98,9 +88,9 @@ final class ClassicChannel implements Channel {
 
   @SuppressWarnings("ReferenceEquality") // An equal shape only costs a second check.
   private SdkRows encoderFor(TableShape shape) {
-    if (encoder == null || encoder.shape != shape) {
+    if (encoder == null || encoder.shape() != shape) {
       SdkRows next = new SdkRows(shape);
-      if (!next.suits(sdk.getTableSchema())) {
+      if (!next.isAcceptedBy(sdk.getTableSchema())) {
         throw shapeChanged();
       }
       encoder = next;
@@ -108,7 +98,7 @@ final class ClassicChannel implements Channel {
     return encoder;
   }
 
-  /** Why a row was refused, unless the fault is not the row's. */
+  /** Why a row was refused. If the row is not at fault, this fails the channel and throws. */
   private String reason(TableShape shape, InsertError error) {
     List<String> missing = error.getMissingNotNullColNames();
     for (Column column : shape.columns()) {
@@ -126,45 +116,45 @@ final class ClassicChannel implements Channel {
     }
     // The SDK reports even an OutOfMemoryError against the row in hand.
     if (SdkErrors.is(error.getException(), ErrorCode.INTERNAL_ERROR)) {
-      throw progress.fail(SdkErrors.classify(name(), error.getException()));
+      throw fail(SdkErrors.classify(name(), error.getException()));
     }
-    return SdkErrors.said(error.getException()).replaceAll(", value:.*|, rowIndex:\\d+", "");
+    return SdkErrors.message(error.getException()).replaceAll(", value:.*|, rowIndex:\\d+", "");
   }
 
   private Failure shapeChanged() {
-    return progress.fail(
+    return fail(
         Failure.tryLater("The table's columns have changed since " + name() + " was opened."));
   }
 
   /** Notes any failure that the SDK knows of already. Sends no request. */
   void checkValid() {
     if (client.isClosed()) {
-      progress.fail(Failure.tryLater("The streaming client of " + name() + " has been closed."));
-    } else if (!sdk.isValid() && !progress.failed()) {
+      fail(Failure.tryLater("The streaming client of " + name() + " has been closed."));
+    } else if (!sdk.isValid() && !failed()) {
       try {
         // On an invalid channel this throws at once, and nothing else gives the cause.
         sdk.getLatestCommittedOffsetToken();
       } catch (RuntimeException e) {
-        progress.fail(SdkErrors.classify(name(), e));
+        fail(SdkErrors.classify(name(), e));
       }
     }
   }
 
   /**
-   * With rows outstanding, the SDK's own close would poll for a minute. Such a channel stays in the
-   * SDK's cache until its name is opened again, which is what nearly always follows.
+   * The SDK's channel is closed only if all its rows are committed, or that would poll for a
+   * minute. Otherwise it stays in the SDK's cache until its name is opened again, as it nearly
+   * always is.
    */
   @Override
   public void close() {
-    boolean settled = !progress.waiting() && !progress.failed();
-    onClose.accept(this);
-    progress.fail(Failure.tryLater("Channel " + name() + " has been closed."));
-    if (settled) {
-      EVICTIONS.execute(this::evict);
+    boolean allCommitted = !awaitsCommit() && !failed();
+    super.close();
+    if (allCommitted) {
+      CLOSER.execute(this::closeInSdk);
     }
   }
 
-  private void evict() {
+  private void closeInSdk() {
     try {
       if (sdk.isValid() && !client.isClosed()) {
         sdk.close().join();

@@ -28,14 +28,14 @@ final class SdkClients {
 
   private SdkClients() {}
 
-  /** All that a client is built from: tasks with equal recipes can share one. */
-  record Recipe(
+  /** All that a client is built from: tasks with equal configs can share one. */
+  record Config(
       String name,
       Map<String, String> login,
       Map<String, String> parameters,
       @Nullable HttpProxy proxy) {
 
-    static Recipe of(SnowflakeSettings settings, String connector) {
+    static Config of(SnowflakeSettings settings, String connector) {
       Map<String, String> login = new HashMap<>();
       login.put(Constants.ACCOUNT_URL, settings.url().toString());
       login.put(Constants.USER, settings.user());
@@ -53,7 +53,7 @@ final class SdkClients {
       }
       // The name shows in ACCOUNT_USAGE, and the SDK puts it into JMX names unquoted.
       String name = "FIRN_" + connector.replaceAll("[,=:\"*?\\p{Cntrl}]", "_");
-      return new Recipe(name, login, settings.sdkParameters(), settings.proxy());
+      return new Config(name, login, settings.sdkParameters(), settings.proxy());
     }
 
     @Override
@@ -62,18 +62,18 @@ final class SdkClients {
     }
   }
 
-  static SnowflakeStreamingIngestClient build(Recipe recipe) {
+  static SnowflakeStreamingIngestClient build(Config config) {
     Properties login = new Properties();
-    login.putAll(recipe.login());
-    HttpProxy proxy = recipe.proxy();
+    login.putAll(config.login());
+    HttpProxy proxy = config.proxy();
     Lock lock = proxy == null ? PROXY_PROPERTIES.readLock() : PROXY_PROPERTIES.writeLock();
     lock.lock();
     try {
       return proxy != null
-          ? buildBehind(proxy, recipe, login)
-          : SnowflakeStreamingIngestClientFactory.builder(recipe.name())
+          ? buildWithProxy(proxy, config, login)
+          : SnowflakeStreamingIngestClientFactory.builder(config.name())
               .setProperties(login)
-              .setParameterOverrides(new HashMap<>(recipe.parameters()))
+              .setParameterOverrides(new HashMap<>(config.parameters()))
               .build();
     } finally {
       lock.unlock();
@@ -81,16 +81,16 @@ final class SdkClients {
   }
 
   /**
-   * The SDK's factory would give this proxy to every later client in the worker, or give this
-   * client an earlier one's: it keeps one HTTP client. So this client gets its own, and the
-   * properties are put back as they were.
+   * The SDK's factory keeps one HTTP client for the whole worker, so all connectors would get the
+   * first one's proxy. This calls the SDK's internal constructor with an HTTP client of its own.
+   * The SDK reads the proxy from system properties, which are set here and then put back.
    */
-  private static SnowflakeStreamingIngestClient buildBehind(
-      HttpProxy proxy, Recipe recipe, Properties login) {
+  private static SnowflakeStreamingIngestClient buildWithProxy(
+      HttpProxy proxy, Config config, Properties login) {
     SnowflakeURL url = new SnowflakeURL(login.getProperty(Constants.ACCOUNT_URL));
     // Closing any client fails unless the shared HTTP client has been set up.
     HttpUtil.getHttpClient(url.getAccount());
-    // Meanwhile the worker's other plain HTTP sees these too, so it keeps its own exceptions.
+    // Other HTTP in the worker sees the properties meanwhile, so its non-proxy hosts stay listed.
     String exceptions = System.getProperty(HttpUtil.NON_PROXY_HOSTS, "localhost|127.*");
     exceptions += proxy.exceptions().isEmpty() ? "" : "|" + proxy.exceptions();
     Map<String, @Nullable String> before = new HashMap<>();
@@ -104,13 +104,13 @@ final class SdkClients {
         .forEach((key, value) -> before.put(key, System.setProperty(key, value)));
     try {
       return new SnowflakeStreamingIngestClientInternal<>(
-          recipe.name(),
+          config.name(),
           url,
           Utils.createProperties(login),
           HttpUtil.initHttpClient(!proxy.appliesTo(url.getUrlWithoutPort())),
           /* isTestMode= */ false,
           /* requestBuilder= */ null,
-          new HashMap<>(recipe.parameters()));
+          new HashMap<>(config.parameters()));
     } finally {
       before.forEach((key, value) -> System.getProperties().compute(key, (k, ours) -> value));
     }

@@ -1,7 +1,7 @@
 package io.firn.snowflake.classic;
 
 import io.firn.common.Failure;
-import io.firn.snowflake.channel.InFlightTokens;
+import io.firn.snowflake.channel.StreamingChannel;
 import io.firn.snowflake.channel.StreamingService;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -25,35 +25,35 @@ final class SdkErrors {
 
   /** After a 401, or when it cannot renew an OAuth token, the SDK throws a SecurityException. */
   static boolean refusesLogin(RuntimeException e) {
-    return e instanceof SecurityException || said(e).contains("HTTP Status: 403");
+    return e instanceof SecurityException || message(e).contains("HTTP Status: 403");
   }
 
   static boolean refusesObject(RuntimeException e) {
-    return NOT_AUTHORIZED.matcher(said(e)).find();
+    return NOT_AUTHORIZED.matcher(message(e)).find();
   }
 
   static Failure classify(String channel, RuntimeException e) {
     if (e instanceof Failure failure) {
       return failure;
     }
-    if (TAKEN.matcher(said(e)).find()) {
-      return InFlightTokens.taken(channel);
+    if (TAKEN.matcher(message(e)).find()) {
+      return StreamingChannel.taken(channel);
     }
-    if (UNSUPPORTED.matcher(said(e)).find()
+    if (UNSUPPORTED.matcher(message(e)).find()
         || is(e, ErrorCode.UNKNOWN_DATA_TYPE, ErrorCode.UNSUPPORTED_DATA_TYPE)) {
       return new StreamingService.Unsupported(
           "The classic service cannot write through channel %s: %s Change the table, or set firn.service=high_performance."
-              .formatted(channel, said(e)),
+              .formatted(channel, message(e)),
           e);
     }
-    return new Failure(Failure.Kind.TRY_LATER, "Channel " + channel + ": " + said(e), e);
+    return new Failure(Failure.Kind.TRY_LATER, "Channel " + channel + ": " + message(e), e);
   }
 
   static boolean is(RuntimeException e, ErrorCode... codes) {
     return e instanceof SFException sdk && Stream.of(codes).anyMatch(sdk::isErrorCode);
   }
 
-  static String said(Throwable e) {
+  static String message(Throwable e) {
     return (e.getMessage() == null ? e.toString() : e.getMessage()).replaceAll("\\s+", " ");
   }
 }

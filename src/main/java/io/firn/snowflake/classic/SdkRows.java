@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns the rows of one shape into the maps that the SDK takes. */
 final class SdkRows {
-  final TableShape shape;
+  private final TableShape shape;
 
   /** Quoted, or the SDK would fold them by the worker's locale. */
   private final String[] keys;
@@ -36,11 +36,15 @@ final class SdkRows {
     }
   }
 
+  TableShape shape() {
+    return shape;
+  }
+
   /**
-   * Whether the channel's columns, as of its opening, take all that this shape's do. If not, the
-   * SDK would refuse good rows, or round their values.
+   * Whether the columns that the SDK read when it opened the channel accept every value that this
+   * shape does. If not, the SDK would refuse good rows, or round their values.
    */
-  boolean suits(Map<String, ColumnProperties> channelColumns) {
+  boolean isAcceptedBy(Map<String, ColumnProperties> channelColumns) {
     Map<String, ColumnProperties> byName = new HashMap<>();
     channelColumns.forEach((name, column) -> byName.put(Sql.resolve(name), column));
     return shape.columns().stream()
@@ -50,11 +54,11 @@ final class SdkRows {
               return column.type().kind() == Kind.OTHER
                   || (known != null
                       && (known.isNullable() || !column.nullable())
-                      && holds(known, column.type()));
+                      && accepts(known, column.type()));
             });
   }
 
-  private static boolean holds(ColumnProperties known, ColumnType type) {
+  private static boolean accepts(ColumnProperties known, ColumnType type) {
     String logical = known.getLogicalType();
     return switch (type.kind()) {
       case NUMBER ->

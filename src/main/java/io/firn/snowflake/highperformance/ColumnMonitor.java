@@ -1,19 +1,22 @@
 package io.firn.snowflake.highperformance;
 
-import static java.util.concurrent.TimeUnit.SECONDS;
 import static java.util.stream.Collectors.toSet;
 
+import com.github.benmanes.caffeine.cache.Cache;
+import com.github.benmanes.caffeine.cache.Caffeine;
 import io.firn.common.Failure;
 import io.firn.row.ColumnType;
 import io.firn.row.TableName;
 import io.firn.schema.TableShape;
 import io.firn.schema.Tables;
-import java.util.Collection;
+import io.firn.snowflake.channel.StreamingChannel;
+import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
+import java.util.function.Supplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -23,56 +26,59 @@ import org.slf4j.LoggerFactory;
  */
 final class ColumnMonitor {
   private static final Logger log = LoggerFactory.getLogger(ColumnMonitor.class);
-  private static final long INTERVAL_NANOS = SECONDS.toNanos(30);
 
   private final Tables tables;
   private final Executor executor;
-  private final Collection<RestChannel> open;
-  private final Map<TableName, Long> checkedAt = new ConcurrentHashMap<>();
+  private final Supplier<List<StreamingChannel>> openChannels;
+  private final Cache<TableName, Boolean> recentlyChecked =
+      Caffeine.newBuilder()
+          .expireAfterWrite(Duration.ofSeconds(30))
+          .executor(Runnable::run)
+          .build();
 
-  /** What rows depend on. A longer or nullable column still takes them. */
-  private record Slot(String name, ColumnType.Kind kind, int scale) {}
+  /** What encoded rows rely on in a column. They still fit if it becomes longer or nullable. */
+  private record Signature(String name, ColumnType.Kind kind, int scale) {}
 
-  ColumnMonitor(Tables tables, Executor executor, Collection<RestChannel> open) {
+  ColumnMonitor(Tables tables, Executor executor, Supplier<List<StreamingChannel>> openChannels) {
     this.tables = tables;
     this.executor = executor;
-    this.open = open;
+    this.openChannels = openChannels;
   }
 
-  /** Call as rows go to the table, so that an idle one costs no queries. Does not block. */
-  void written(TableName table) {
-    long now = System.nanoTime();
-    Long last = checkedAt.get(table);
-    if (last == null || now - last > INTERVAL_NANOS) {
-      checkedAt.put(table, now);
+  /** Call this on each append, so that an idle table costs no queries. Does not block. */
+  void checkIfDue(TableName table) {
+    if (recentlyChecked.asMap().putIfAbsent(table, true) == null) {
       executor.execute(() -> check(table));
     }
   }
 
   private void check(TableName table) {
-    // Taken first, so that no shape is newer than the table that it is compared with.
-    Map<RestChannel, TableShape> inUse = new HashMap<>();
-    for (RestChannel channel : open) {
-      channel.shape().filter(s -> s.table().equals(table)).ifPresent(s -> inUse.put(channel, s));
+    // Collected before the table is described, or a column added in between would seem lost.
+    Map<StreamingChannel, TableShape> inUse = new HashMap<>();
+    for (StreamingChannel channel : openChannels.get()) {
+      ((RestChannel) channel)
+          .shape()
+          .filter(s -> s.table().equals(table))
+          .ifPresent(s -> inUse.put(channel, s));
     }
-    Set<Slot> present;
+    Set<Signature> present;
     try {
-      present = tables.describe(table).map(ColumnMonitor::slots).orElse(Set.of());
+      present = tables.describe(table).map(ColumnMonitor::signatures).orElse(Set.of());
     } catch (Failure e) {
       log.warn("Could not check the columns of {}: {}", table, e.getMessage());
       return;
     }
     inUse.forEach(
         (channel, shape) -> {
-          if (!present.containsAll(slots(shape))) {
+          if (!present.containsAll(signatures(shape))) {
             channel.fail(Failure.tryLater("Table " + table + " has lost a column."));
           }
         });
   }
 
-  private static Set<Slot> slots(TableShape shape) {
+  private static Set<Signature> signatures(TableShape shape) {
     return shape.columns().stream()
-        .map(column -> new Slot(column.name(), column.type().kind(), column.type().scale()))
+        .map(column -> new Signature(column.name(), column.type().kind(), column.type().scale()))
         .collect(toSet());
   }
 }

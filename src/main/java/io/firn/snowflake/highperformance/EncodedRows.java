@@ -10,15 +10,15 @@ import java.util.TreeMap;
 import java.util.function.IntFunction;
 
 /**
- * Encoded rows that fit one request, with the token that is true once they are stored.
+ * Encoded rows that fit one request, with the token to commit with them.
  *
- * @param firstToken that of the first row, by which Snowflake's error table locates a skipped one
- * @param since the {@link System#nanoTime} at which the first was appended
+ * @param firstToken the first row's token, by which Snowflake's error table locates a skipped row
+ * @param appendedAt the {@link System#nanoTime} at which the first was appended
  */
 @SuppressWarnings("ArrayRecordComponent")
-record EncodedRows(byte[] bytes, String firstToken, String token, long since) {
+record EncodedRows(byte[] bytes, String firstToken, String token, long appendedAt) {
   /** Rows are joined up to this size, which leaves room for zstd to make them longer. */
-  static final int FULL = 3_900_000;
+  static final int MAX_JOINED_BYTES = 3_900_000;
 
   private static final int MAX_BODY = 4_000_000;
   private static final int ZSTD_LEVEL = 1;
@@ -29,7 +29,7 @@ record EncodedRows(byte[] bytes, String firstToken, String token, long since) {
     for (int row = 0, start = 0; row < ends.length; start = ends[row++]) {
       int size = ends[row] - start;
       if (size > RateLimit.MAX_BYTES
-          || (size > FULL
+          || (size > MAX_JOINED_BYTES
               && compress(Arrays.copyOfRange(text, start, ends[row])).length > MAX_BODY)) {
         refused.put(
             row,
@@ -40,11 +40,13 @@ record EncodedRows(byte[] bytes, String firstToken, String token, long since) {
     return refused;
   }
 
-  /** Cuts the text between rows. A row that is longer than {@link #FULL} travels alone. */
+  /**
+   * Cuts the text between rows. A row that is longer than {@link #MAX_JOINED_BYTES} is sent alone.
+   */
   static List<EncodedRows> cut(byte[] text, int[] ends, IntFunction<String> token, long now) {
     List<EncodedRows> pieces = new ArrayList<>();
     for (int row = 0, first = 0, start = 0; row < ends.length; row++) {
-      if (row == ends.length - 1 || ends[row + 1] - start > FULL) {
+      if (row == ends.length - 1 || ends[row + 1] - start > MAX_JOINED_BYTES) {
         byte[] piece =
             ends[row] - start == text.length ? text : Arrays.copyOfRange(text, start, ends[row]);
         pieces.add(new EncodedRows(piece, token.apply(first), token.apply(row), now));
@@ -65,7 +67,7 @@ record EncodedRows(byte[] bytes, String firstToken, String token, long since) {
     byte[] joined = all.array();
     EncodedRows first = pieces.get(0);
     return new EncodedRows(
-        joined, first.firstToken(), pieces.get(pieces.size() - 1).token(), first.since());
+        joined, first.firstToken(), pieces.get(pieces.size() - 1).token(), first.appendedAt());
   }
 
   int size() {

@@ -14,44 +14,37 @@ import io.firn.common.Http.Reply;
 import io.firn.delivery.Channel;
 import io.firn.row.TableName;
 import io.firn.schema.Tables;
-import io.firn.snowflake.Background;
 import io.firn.snowflake.SnowflakeSettings;
 import io.firn.snowflake.channel.AccessDiagnosis;
-import io.firn.snowflake.channel.InFlightTokens;
+import io.firn.snowflake.channel.StreamingChannel;
 import io.firn.snowflake.channel.StreamingService;
 import io.firn.snowflake.sql.Sql;
 import java.net.http.HttpRequest;
-import java.time.Duration;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.ThreadPoolExecutor;
 import org.jspecify.annotations.Nullable;
 
 /** One task's channels on its tables' default pipes. */
-public final class HighPerformanceService implements StreamingService {
+public final class HighPerformanceService extends StreamingService {
   /** With more busy channels than this, each one's requests grow larger and rarer. */
   private static final int SENDERS = 16;
 
-  /** The guide calls a healthy channel the first, and the API reference the second. */
+  /** Snowflake's guide calls a healthy channel SUCCESS, and its API reference ACTIVE. */
   private static final Set<String> HEALTHY = Set.of("SUCCESS", "ACTIVE");
 
-  private static final Set<String> TAKEN =
-      Set.of("STALE_CONTINUATION_TOKEN_SEQUENCER", "ERR_CHANNEL_HAS_INVALID_CLIENT_SEQUENCER");
-
   private final SnowflakeSettings settings;
-  private final AccessDiagnosis denials;
+
   private final IngestApi api;
   private final ScheduledThreadPoolExecutor senders;
-  private final RestChannel.Carrier carrier;
-  private final Set<RestChannel> open = ConcurrentHashMap.newKeySet();
+  private final RestChannel.Shared shared;
 
   public HighPerformanceService(
-      SnowflakeSettings settings, Http http, Tables tables, AccessDiagnosis denials) {
+      SnowflakeSettings settings, Http http, Tables tables, AccessDiagnosis access) {
+    super(access);
     this.settings = settings;
-    this.denials = denials;
-    api = new IngestApi(settings, http, denials);
+    api = new IngestApi(settings, http, access);
     senders =
         new ScheduledThreadPoolExecutor(
             SENDERS,
@@ -59,14 +52,9 @@ public final class HighPerformanceService implements StreamingService {
             new ThreadPoolExecutor.DiscardPolicy());
     senders.setKeepAliveTime(1, MINUTES);
     senders.allowCoreThreadTimeOut(true);
-    carrier =
-        new RestChannel.Carrier(
-            api, senders, new ColumnMonitor(tables, senders, open), open::remove);
-  }
-
-  @Override
-  public Channel open(TableName table, String name, @Nullable String token) {
-    return denials.open(table, () -> openOn(defaultPipe(table), name, token));
+    shared =
+        new RestChannel.Shared(
+            api, senders, new ColumnMonitor(tables, senders, this::openChannels));
   }
 
   private String defaultPipe(TableName table) {
@@ -79,10 +67,9 @@ public final class HighPerformanceService implements StreamingService {
             Http.escape(plain ? pipe : Sql.quote(pipe)));
   }
 
-  private Channel openOn(String pipe, String name, @Nullable String token) {
-    if (senders.isShutdown()) {
-      throw Failure.tryLater("The task has stopped.");
-    }
+  @Override
+  protected StreamingChannel openOnce(TableName table, String name, @Nullable String token) {
+    String pipe = defaultPipe(table);
     ObjectNode body = JsonNodeFactory.instance.objectNode();
     if (token != null) {
       body.put("offset_token", token);
@@ -91,28 +78,21 @@ public final class HighPerformanceService implements StreamingService {
     if (reply.status() == 403
         || reply.status() == 404
         || IngestApi.code(reply).endsWith("NOT_AUTHORIZED")) {
-      throw new AccessDiagnosis.TableDenied(IngestApi.said(reply));
+      throw new AccessDiagnosis.TableDenied(IngestApi.summary(reply));
     }
     JsonNode answer = reply.json();
     JsonNode status = answer.path("channel_status");
     String continuation = answer.path("next_continuation_token").textValue();
     if (!reply.ok() || continuation == null) {
-      throw broken(name, IngestApi.code(reply), IngestApi.said(reply));
+      throw IngestApi.channelFailure(name, IngestApi.code(reply), IngestApi.summary(reply));
     }
     String code = status.path("channel_status_code").asText();
     if (!HEALTHY.contains(code)) {
-      throw broken(name, code, code);
+      throw IngestApi.channelFailure(name, code, code);
     }
-    RestChannel channel =
-        new RestChannel(
-            carrier,
-            pipe,
-            // A bulk status request finds a channel only under the server's own spelling.
-            status.path("channel_name").asText(name),
-            continuation,
-            read(status));
-    open.add(channel);
-    return channel;
+    // A bulk status request finds a channel only under the server's own spelling.
+    String storedName = status.path("channel_name").asText(name);
+    return new RestChannel(this, shared, pipe, storedName, continuation, read(status));
   }
 
   private Reply send(String method, String path, JsonNode body) {
@@ -133,22 +113,12 @@ public final class HighPerformanceService implements StreamingService {
         null);
   }
 
-  /** Never fatal: if the cause lasts, the reopening finds out what it is. */
-  static Failure broken(String channel, String code, String said) {
-    return TAKEN.contains(code)
-        ? InFlightTokens.taken(channel)
-        : Failure.tryLater("Channel " + channel + ": Snowflake answered " + said);
-  }
-
-  /** One at a time, so that no channel is told of an older token after a newer one. */
   @Override
-  public synchronized List<Channel.Status> status(List<Channel> channels) {
-    List<RestChannel> all = channels.stream().map(RestChannel.class::cast).toList();
-    all.stream()
-        .filter(channel -> !channel.progress.failed())
-        .collect(groupingBy(channel -> channel.pipe))
+  protected void readStatus(List<StreamingChannel> channels) {
+    channels.stream()
+        .map(RestChannel.class::cast)
+        .collect(groupingBy(RestChannel::pipe))
         .forEach(this::readStatus);
-    return all.stream().map(channel -> channel.progress.status()).toList();
   }
 
   private void readStatus(String pipe, List<RestChannel> channels) {
@@ -157,31 +127,29 @@ public final class HighPerformanceService implements StreamingService {
     channels.forEach(channel -> names.add(channel.name()));
     Reply reply = send("POST", pipe + ":bulk-channel-status", body);
     if (reply.isRetriable()) {
-      throw Failure.tryLater("Snowflake answered " + IngestApi.said(reply));
+      throw Failure.tryLater("Snowflake answered " + IngestApi.summary(reply));
     }
     JsonNode statuses = reply.json().path("channel_statuses");
     for (RestChannel channel : channels) {
       JsonNode status = statuses.path(channel.name());
       String code = status.path("channel_status_code").asText("that it has no such channel");
       if (HEALTHY.contains(code)) {
-        Channel.Status now = read(status);
-        channel.progress.observe(now.token(), now.skippedRows(), now.lastSkipReason());
+        channel.onReport(read(status));
       } else {
-        channel.fail(broken(channel.name(), code, reply.ok() ? code : IngestApi.said(reply)));
+        channel.fail(
+            IngestApi.channelFailure(
+                channel.name(), code, reply.ok() ? code : IngestApi.summary(reply)));
       }
     }
   }
 
   @Override
-  public void flush(Duration limit) {
-    List<RestChannel> waiting = open.stream().filter(c -> c.progress.waiting()).toList();
-    waiting.forEach(RestChannel::flush);
-    Background.awaitCommit(this, waiting, channel -> channel.progress.waiting(), limit);
+  protected void startFlush(List<StreamingChannel> channels) {
+    channels.forEach(channel -> ((RestChannel) channel).flush());
   }
 
   @Override
-  public void close() {
-    open.forEach(RestChannel::close);
+  protected void release() {
     senders.shutdownNow();
   }
 }

@@ -1,10 +1,15 @@
 package io.firn.snowflake.highperformance;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MINUTES;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.nimbusds.jose.JOSEException;
+import com.nimbusds.jose.JOSEObjectType;
+import com.nimbusds.jose.JWSAlgorithm;
+import com.nimbusds.jose.JWSHeader;
+import com.nimbusds.jose.crypto.RSASSASigner;
+import com.nimbusds.jwt.JWTClaimsSet;
+import com.nimbusds.jwt.SignedJWT;
 import io.firn.common.Failure;
 import io.firn.common.Http;
 import io.firn.common.Http.Reply;
@@ -14,13 +19,14 @@ import io.firn.snowflake.SnowflakeSettings;
 import io.firn.snowflake.auth.LoginKey;
 import io.firn.snowflake.auth.OAuth;
 import io.firn.snowflake.channel.AccessDiagnosis;
+import io.firn.snowflake.channel.StreamingChannel;
 import io.firn.snowflake.sql.Sql;
 import java.net.http.HttpRequest;
-import java.security.GeneralSecurityException;
-import java.security.Signature;
+import java.time.Duration;
 import java.time.Instant;
-import java.util.Base64;
+import java.util.Date;
 import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
@@ -30,38 +36,45 @@ final class IngestApi {
   /** Half the life of the shortest-lived token, an OAuth one from Snowflake. */
   private static final long RENEW_NANOS = MINUTES.toNanos(5);
 
+  private static final Set<String> TAKEN =
+      Set.of("STALE_CONTINUATION_TOKEN_SEQUENCER", "ERR_CHANNEL_HAS_INVALID_CLIENT_SEQUENCER");
+
   private final SnowflakeSettings settings;
   private final Http http;
-  private final AccessDiagnosis denials;
-  private final AtomicReference<@Nullable Access> current = new AtomicReference<>();
+  private final AccessDiagnosis access;
+  private final AtomicReference<@Nullable Session> current = new AtomicReference<>();
 
-  private record Access(String host, String token, long since) {
+  private record Session(String host, String token, long since) {
     @Override
     public String toString() {
       return host;
     }
   }
 
-  IngestApi(SnowflakeSettings settings, Http http, AccessDiagnosis denials) {
+  IngestApi(SnowflakeSettings settings, Http http, AccessDiagnosis access) {
     this.settings = settings;
     this.http = http;
-    this.denials = denials;
+    this.access = access;
   }
 
-  /** Returns any answer but a 401, after which the server is known not to have acted. */
+  /**
+   * Returns the reply, unless it is a 401. The server has then not acted, so the request is
+   * repeated once with a new token.
+   */
   Reply call(String path, UnaryOperator<HttpRequest.Builder> content) {
     for (int attempt = 1; ; attempt++) {
-      Access access = access();
-      Reply reply = http.send(content.apply(request(access.host(), path, access.token(), "OAUTH")));
+      Session session = session();
+      Reply reply =
+          http.send(content.apply(request(session.host(), path, session.token(), "OAUTH")));
       // A 410 means that the account has failed over, perhaps to another host.
       if (reply.status() == 401 || reply.status() == 403 || reply.status() == 410) {
-        current.compareAndSet(access, null);
+        current.compareAndSet(session, null);
       }
       if (reply.status() != 401) {
         return reply;
       }
       if (attempt == 2) {
-        throw denials.ofLogin(said(reply));
+        throw access.explainRefusedLogin(summary(reply));
       }
     }
   }
@@ -72,27 +85,34 @@ final class IngestApi {
     return error.path(error.has("error_code") ? "error_code" : "code").asText();
   }
 
-  static String said(Reply reply) {
+  static String summary(Reply reply) {
     return "HTTP %d %s %s"
         .formatted(reply.status(), code(reply), reply.json().path("message").asText())
         .strip();
   }
 
-  private synchronized Access access() {
-    Access access = current.get();
-    if (access == null || System.nanoTime() - access.since() > RENEW_NANOS) {
-      access = logIn();
-      current.set(access);
-    }
-    return access;
+  /** Never fatal: the channel is reopened, and if the cause lasts, that attempt reports it. */
+  static Failure channelFailure(String channel, String code, String summary) {
+    return TAKEN.contains(code)
+        ? StreamingChannel.taken(channel)
+        : Failure.tryLater("Channel " + channel + ": Snowflake answered " + summary);
   }
 
-  private Access logIn() {
+  private synchronized Session session() {
+    Session session = current.get();
+    if (session == null || System.nanoTime() - session.since() > RENEW_NANOS) {
+      session = logIn();
+      current.set(session);
+    }
+    return session;
+  }
+
+  private Session logIn() {
     long now = System.nanoTime();
     if (settings.credential() instanceof OAuth oauth) {
       // Snowflake documents the exchange below only for key pairs.
       String token = oauth.accessToken(http);
-      return new Access(findHost(token, "OAUTH"), token, now);
+      return new Session(findHost(token, "OAUTH"), token, now);
     }
     String jwt = sign((LoginKey) settings.credential());
     String host = findHost(jwt, "KEYPAIR_JWT");
@@ -102,7 +122,7 @@ final class IngestApi {
         http.postForm(
             request(settings.url().host(), "/oauth/token", jwt, "KEYPAIR_JWT"),
             Map.of("grant_type", "urn:ietf:params:oauth:grant-type:jwt-bearer", "scope", scope));
-    return new Access(host, value(reply, "token", "[\\x21-\\x7E]+"), now);
+    return new Session(host, value(reply, "token", "[\\x21-\\x7E]+"), now);
   }
 
   private String findHost(String token, String type) {
@@ -118,12 +138,12 @@ final class IngestApi {
   /** The documentation shows these answers both as plain text and as a JSON object. */
   private String value(Reply reply, String field, String form) {
     if (!reply.ok() && !reply.isRetriable()) {
-      throw denials.ofLogin(said(reply));
+      throw access.explainRefusedLogin(summary(reply));
     }
     String body = reply.body().strip();
     String value = body.startsWith("{") ? reply.json().path(field).asText() : body;
     if (!reply.ok() || !value.matches(form)) {
-      throw Failure.tryLater("Snowflake gave no ingest %s: %s".formatted(field, said(reply)));
+      throw Failure.tryLater("Snowflake gave no ingest %s: %s".formatted(field, summary(reply)));
     }
     return value;
   }
@@ -138,8 +158,8 @@ final class IngestApi {
   }
 
   /**
-   * Without it, the user's default role would write. Snowflake's SDK puts it in the JWT, and REST
-   * clients in the token's scope.
+   * Names the role, or the user's default one would write. Snowflake's SDK puts it in the JWT, and
+   * REST clients in the token's scope.
    */
   private String roleScope() {
     return "session:role:" + Sql.quoteIfNeeded(settings.role());
@@ -147,27 +167,21 @@ final class IngestApi {
 
   private String sign(LoginKey key) {
     String subject = settings.url().account() + "." + Names.fold(settings.user());
-    long now = Instant.now().getEpochSecond();
-    String claims =
-        JsonNodeFactory.instance
-            .objectNode()
-            .put("iss", subject + "." + key.fingerprint())
-            .put("sub", subject)
-            .put("scp", roleScope())
-            .put("iat", now)
-            .put("exp", now + MINUTES.toSeconds(50))
-            .toString();
-    Base64.Encoder base64 = Base64.getUrlEncoder().withoutPadding();
-    String signed =
-        base64.encodeToString("{\"alg\":\"RS256\",\"typ\":\"JWT\"}".getBytes(UTF_8))
-            + "."
-            + base64.encodeToString(claims.getBytes(UTF_8));
+    Instant now = Instant.now();
+    SignedJWT jwt =
+        new SignedJWT(
+            new JWSHeader.Builder(JWSAlgorithm.RS256).type(JOSEObjectType.JWT).build(),
+            new JWTClaimsSet.Builder()
+                .issuer(subject + "." + key.fingerprint())
+                .subject(subject)
+                .claim("scp", roleScope())
+                .issueTime(Date.from(now))
+                .expirationTime(Date.from(now.plus(Duration.ofMinutes(50))))
+                .build());
     try {
-      Signature signature = Signature.getInstance("SHA256withRSA");
-      signature.initSign(key.privateKey());
-      signature.update(signed.getBytes(UTF_8));
-      return signed + "." + base64.encodeToString(signature.sign());
-    } catch (GeneralSecurityException e) {
+      jwt.sign(new RSASSASigner(key.privateKey()));
+      return jwt.serialize();
+    } catch (JOSEException e) {
       throw new Failure(Failure.Kind.FATAL, "Could not sign with the private key.", e);
     }
   }

@@ -32,7 +32,7 @@ final class Ndjson {
           .enable(StreamWriteFeature.USE_FAST_DOUBLE_WRITER)
           .build();
 
-  final TableShape shape;
+  private final TableShape shape;
   private final SerializedString[] keys;
   private final boolean[] needsNull;
 
@@ -52,9 +52,11 @@ final class Ndjson {
     }
   }
 
-  /**
-   * @param ends receives, for each row, the index just past its line
-   */
+  TableShape shape() {
+    return shape;
+  }
+
+  /** Also fills {@code ends} with, for each row, the index just past its line. */
   byte[] write(List<@Nullable Object[]> rows, int[] ends) {
     ByteArrayBuilder bytes = new ByteArrayBuilder();
     try (JsonGenerator out = JSON.createGenerator(bytes)) {

@@ -6,8 +6,8 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /**
- * Keeps a channel within its requests and bytes for any one second. A request is counted from its
- * answer, the latest moment at which Snowflake can have counted it.
+ * Keeps a channel within Snowflake's limits on requests and bytes per second. A request counts from
+ * its reply, the latest moment at which Snowflake can have counted it.
  */
 final class RateLimit {
   static final int MAX_BYTES = 20_000_000;
@@ -17,7 +17,7 @@ final class RateLimit {
 
   private final Deque<Request> newestFirst = new ArrayDeque<>(0);
 
-  void answered(long nanoTime, int bytes) {
+  void onReply(long nanoTime, int bytes) {
     newestFirst.addFirst(new Request(nanoTime, bytes));
     if (newestFirst.size() > MAX_REQUESTS) {
       newestFirst.removeLast();

@@ -1,14 +1,15 @@
 package io.firn.snowflake.highperformance;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.firn.common.Backoff;
 import io.firn.common.Failure;
 import io.firn.common.Http;
 import io.firn.common.Http.Reply;
-import io.firn.delivery.Channel;
 import io.firn.schema.TableShape;
-import io.firn.snowflake.channel.InFlightTokens;
+import io.firn.snowflake.channel.StreamingChannel;
 import java.net.http.HttpRequest;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -20,7 +21,6 @@ import java.util.UUID;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
-import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -28,33 +28,23 @@ import org.jspecify.annotations.Nullable;
  * One opening of a high-performance channel. It queues encoded rows, and borrows a thread to send
  * them, one request at a time: each needs the continuation token from the answer before.
  */
-final class RestChannel implements Channel {
-  /** The service bills by the byte, so rows wait only to share a request. */
+final class RestChannel extends StreamingChannel {
+  /** How long rows wait to share a request. Longer would save nothing: billing is by the byte. */
   private static final long LINGER_NANOS = SECONDS.toNanos(1);
 
-  private static final int WORTH_SENDING_BYTES = 3_500_000;
-  private static final long FIRST_BACKOFF_NANOS = SECONDS.toNanos(1) / 2;
+  private static final int SEND_AT_BYTES = 3_500_000;
+  private static final Backoff THROTTLED = new Backoff(500, 8000);
 
   /** What the channels of one service have in common. */
-  record Carrier(
-      IngestApi api,
-      ScheduledExecutorService senders,
-      ColumnMonitor watch,
-      Consumer<RestChannel> onClose) {}
+  record Shared(IngestApi api, ScheduledExecutorService senders, ColumnMonitor columns) {}
 
-  /** The pipe's part of a path, from {@code /databases}. */
-  final String pipe;
-
-  final InFlightTokens progress;
-
-  private final Carrier carrier;
-  private final String name;
-  private final Status opened;
+  private final Shared shared;
+  private final String pipe;
   private volatile @Nullable Ndjson encoder;
 
   // Guarded by this, which is never held during a request.
   private final Deque<EncodedRows> queue = new ArrayDeque<>(0);
-  private final RateLimit window = new RateLimit();
+  private final RateLimit rateLimit = new RateLimit();
   private long queuedBytes;
   private boolean sending;
   private int timesThrottled;
@@ -64,23 +54,22 @@ final class RestChannel implements Channel {
   private long timerAt;
   private volatile String continuation;
 
-  RestChannel(Carrier carrier, String pipe, String name, String continuation, Status opened) {
-    this.carrier = carrier;
+  RestChannel(
+      HighPerformanceService service,
+      Shared shared,
+      String pipe,
+      String name,
+      String continuation,
+      Status opened) {
+    super(service, name, opened);
+    this.shared = shared;
     this.pipe = pipe;
-    this.name = name;
     this.continuation = continuation;
-    this.opened = opened;
-    this.progress = new InFlightTokens(name, opened);
   }
 
-  @Override
-  public String name() {
-    return name;
-  }
-
-  @Override
-  public Status opened() {
-    return opened;
+  /** The pipe's part of a path, from {@code /databases}. */
+  String pipe() {
+    return pipe;
   }
 
   @Override
@@ -88,7 +77,7 @@ final class RestChannel implements Channel {
   public Map<Integer, String> append(
       TableShape shape, List<@Nullable Object[]> rows, IntFunction<String> token) {
     Ndjson json = encoder;
-    if (json == null || json.shape != shape) {
+    if (json == null || json.shape() != shape) {
       json = new Ndjson(shape);
       encoder = json;
     }
@@ -97,19 +86,19 @@ final class RestChannel implements Channel {
     Map<Integer, String> refused = EncodedRows.oversized(text, ends);
     if (refused.isEmpty()) {
       enqueue(EncodedRows.cut(text, ends, token, System.nanoTime()));
-      carrier.watch().written(shape.table());
+      shared.columns().checkIfDue(shape.table());
     }
     return refused;
   }
 
   /** The shape of the rows last appended. */
   Optional<TableShape> shape() {
-    return Optional.ofNullable(encoder).map(json -> json.shape);
+    return Optional.ofNullable(encoder).map(Ndjson::shape);
   }
 
   private synchronized void enqueue(List<EncodedRows> pieces) {
     for (EncodedRows piece : pieces) {
-      progress.sending(piece.token());
+      addInFlight(piece.token());
       queue.add(piece);
       queuedBytes += piece.size();
     }
@@ -133,17 +122,17 @@ final class RestChannel implements Channel {
         timer.cancel(false);
       }
       timerAt = now + delay;
-      timer = carrier.senders().schedule(this::sendIfDue, delay, NANOSECONDS);
+      timer = shared.senders().schedule(this::sendIfDue, delay, NANOSECONDS);
     }
   }
 
   private long delay(long now) {
     EncodedRows first = queue.element();
-    boolean ready = queuedBytes >= WORTH_SENDING_BYTES || flushedAt - first.since() >= 0;
-    int bytes = (int) Math.max(first.size(), Math.min(queuedBytes, EncodedRows.FULL));
+    boolean ready = queuedBytes >= SEND_AT_BYTES || flushedAt - first.appendedAt() >= 0;
+    int bytes = (int) Math.max(first.size(), Math.min(queuedBytes, EncodedRows.MAX_JOINED_BYTES));
     return Math.max(
-        ready ? 0 : first.since() + LINGER_NANOS - now,
-        Math.max(notBefore - now, window.delay(now, bytes)));
+        ready ? 0 : first.appendedAt() + LINGER_NANOS - now,
+        Math.max(notBefore - now, rateLimit.delay(now, bytes)));
   }
 
   private synchronized List<EncodedRows> takeIfDue() {
@@ -157,7 +146,7 @@ final class RestChannel implements Channel {
     do {
       bytes += queue.element().size();
       taken.add(queue.remove());
-    } while (!queue.isEmpty() && bytes + queue.element().size() <= EncodedRows.FULL);
+    } while (!queue.isEmpty() && bytes + queue.element().size() <= EncodedRows.MAX_JOINED_BYTES);
     queuedBytes -= bytes;
     sending = true;
     return taken;
@@ -169,30 +158,31 @@ final class RestChannel implements Channel {
       return;
     }
     try {
-      EncodedRows lines = EncodedRows.join(taken);
-      answered(lines, post(lines));
+      EncodedRows rows = EncodedRows.join(taken);
+      onReply(rows, post(rows));
     } catch (Failure e) {
       fail(e);
     } catch (RuntimeException | Error e) {
       // The executor would swallow this, and the channel would only seem slow.
-      fail(new Failure(Failure.Kind.TRY_LATER, "Could not send to channel " + name + ": " + e, e));
+      fail(
+          new Failure(Failure.Kind.TRY_LATER, "Could not send to channel " + name() + ": " + e, e));
     }
   }
 
-  /** Returns whether the rows were taken, rather than throttled. */
-  private boolean post(EncodedRows lines) {
-    byte[] body = lines.compressed();
+  /** Returns whether the rows were accepted, rather than throttled. */
+  private boolean post(EncodedRows rows) {
+    byte[] body = rows.compressed();
     Reply reply =
-        carrier
+        shared
             .api()
             .call(
                 "/v2/streaming/data%s/channels/%s/rows?continuationToken=%s&startOffsetToken=%s&endOffsetToken=%s&requestId=%s"
                     .formatted(
                         pipe,
-                        Http.escape(name),
+                        Http.escape(name()),
                         Http.escape(continuation),
-                        Http.escape(lines.firstToken()),
-                        Http.escape(lines.token()),
+                        Http.escape(rows.firstToken()),
+                        Http.escape(rows.token()),
                         UUID.randomUUID()),
                 request ->
                     request
@@ -203,38 +193,33 @@ final class RestChannel implements Channel {
       return false;
     }
     String next = reply.json().path("next_continuation_token").textValue();
-    // Nothing else is sent again: Snowflake does not say how it answers a repeat of rows it took.
+    // Only a throttled request is repeated. Snowflake does not document what it does with a
+    // repeat of rows that it accepted, so after any other error the channel is reopened.
     if (!reply.ok() || next == null) {
-      throw HighPerformanceService.broken(name, IngestApi.code(reply), IngestApi.said(reply));
+      throw IngestApi.channelFailure(name(), IngestApi.code(reply), IngestApi.summary(reply));
     }
     continuation = next;
     return true;
   }
 
-  private synchronized void answered(EncodedRows lines, boolean taken) {
+  private synchronized void onReply(EncodedRows rows, boolean accepted) {
     long now = System.nanoTime();
-    window.answered(now, lines.size());
+    rateLimit.onReply(now, rows.size());
     sending = false;
-    if (!taken && !progress.failed()) {
-      queue.addFirst(lines);
-      queuedBytes += lines.size();
-      long backoff = FIRST_BACKOFF_NANOS << Math.min(timesThrottled, 4);
-      notBefore = now + ThreadLocalRandom.current().nextLong(backoff / 2, backoff);
+    timesThrottled = accepted ? 0 : timesThrottled + 1;
+    if (!accepted && !failed()) {
+      queue.addFirst(rows);
+      queuedBytes += rows.size();
+      int spread = ThreadLocalRandom.current().nextInt();
+      notBefore = now + MILLISECONDS.toNanos(THROTTLED.jitteredMillis(timesThrottled, spread));
     }
-    timesThrottled = taken ? 0 : timesThrottled + 1;
     schedule();
   }
 
-  /** Breaks the channel for good. Nothing more is sent. */
-  synchronized void fail(Failure failure) {
-    progress.fail(failure);
+  @Override
+  public synchronized Failure fail(Failure cause) {
     queue.clear();
     queuedBytes = 0;
-  }
-
-  @Override
-  public void close() {
-    fail(Failure.tryLater("Channel " + name + " has been closed."));
-    carrier.onClose().accept(this);
+    return super.fail(cause);
   }
 }

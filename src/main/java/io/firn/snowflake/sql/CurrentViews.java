@@ -148,7 +148,7 @@ public final class CurrentViews implements Tables {
     return session
         .query(
             "look for view " + view,
-            "SHOW VIEWS " + Sql.like(view.name()) + " IN SCHEMA " + settings.qualifiedSchema(view),
+            Sql.show("VIEWS", view.name(), settings.qualifiedSchema(view)),
             row ->
                 Map.entry(
                     row.getString("name"),

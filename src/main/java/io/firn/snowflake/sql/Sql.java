@@ -29,8 +29,12 @@ public final class Sql {
     return "'" + text.replace("\\", "\\\\").replace("'", "''") + "'";
   }
 
-  /** A LIKE clause that matches at least what the pattern does; filter the result exactly. */
-  public static String like(String pattern) {
-    return "LIKE " + literal(pattern.replace('\\', '_'));
+  /**
+   * A SHOW statement for a quoted schema. It may list more than the pattern matches, and ignores
+   * letter case, so filter its result.
+   */
+  public static String show(String objects, String pattern, String schema) {
+    return "SHOW %s LIKE %s IN SCHEMA %s"
+        .formatted(objects, literal(pattern.replace('\\', '_')), schema);
   }
 }

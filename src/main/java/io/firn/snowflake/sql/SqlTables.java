@@ -85,7 +85,7 @@ public final class SqlTables implements Tables {
       return session
           .query(
               "look for table " + table,
-              "SHOW TABLES " + Sql.like(table.name()) + " IN SCHEMA " + schema,
+              Sql.show("TABLES", table.name(), schema),
               row ->
                   new Listed(
                       row.getString("name"),
@@ -115,10 +115,7 @@ public final class SqlTables implements Tables {
     List<String> pipes =
         session.query(
             "look for pipes of " + table,
-            "SHOW PIPES "
-                + Sql.like(table.name())
-                + " IN SCHEMA "
-                + settings.qualifiedSchema(table),
+            Sql.show("PIPES", table.name(), settings.qualifiedSchema(table)),
             row -> row.getString("name"));
     if (pipes.stream().anyMatch(table.name()::equalsIgnoreCase)) {
       throw Failure.fatal(

@@ -27,7 +27,7 @@ class ChannelNameTest {
     assertThat(name.of(key("orders", 7, 2))).isEqualTo("orders_7_GEN2");
     assertThat(name.of(key("orders", 7, 0).asBookmark())).isEqualTo("orders_7_BOOKMARK");
     assertThat(name.of(key("orders", 7, 2).asBookmark())).isEqualTo("orders_7_GEN2_BOOKMARK");
-    assertThat(name.claim(key("orders", 7, 0), "sink"))
+    assertThat(name.ownershipChannel(key("orders", 7, 0), "sink"))
         .isEqualTo("FIRN_TOPIC_A46A81EC9ECC_T1C168ADB00D2_C1978BAF2C153");
   }
 

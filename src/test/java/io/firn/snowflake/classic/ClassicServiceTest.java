@@ -105,18 +105,18 @@ class ClassicServiceTest {
   @Test
   void aConnectorsTasksShareOneClientUntilTheLastHasStopped() {
     Client second = new Client(account, "my sink", "classic");
-    SnowflakeStreamingIngestClient sdk = open(client, "A").client;
+    SnowflakeStreamingIngestClient sdk = open(client, "A").client();
     assertThat(sdk.getName()).isEqualTo("FIRN_my sink");
-    assertThat(open(second, "B").client).isSameAs(sdk);
+    assertThat(open(second, "B").client()).isSameAs(sdk);
     try (Client changed =
             new Client(account, "my sink", "classic", "snowflake.streaming.max.client.lag", "9");
         Client other = new Client(account, "other", "classic")) {
-      assertThat(open(changed, "C").client).isNotSameAs(sdk);
-      assertThat(open(other, "D").client).isNotSameAs(sdk);
+      assertThat(open(changed, "C").client()).isNotSameAs(sdk);
+      assertThat(open(other, "D").client()).isNotSameAs(sdk);
     }
     client.close();
     client.close();
-    assertThat(open(second, "B").client).isSameAs(sdk);
+    assertThat(open(second, "B").client()).isSameAs(sdk);
     second.close();
     Await.until("the client to close", sdk::isClosed);
   }
@@ -135,7 +135,7 @@ class ClassicServiceTest {
   @Test
   void aClientThatTheSdkHasClosedIsBuiltAgain() throws Exception {
     Channel channel = client.open();
-    open(client, "A").client.close();
+    open(client, "A").client().close();
     assertThat(client.status(channel).failure().kind()).isEqualTo(TRY_LATER);
     client.store(client.open(), 0, 4);
   }
@@ -156,7 +156,7 @@ class ClassicServiceTest {
   void aClosedChannelDoesNotStayInTheClient() {
     ClassicChannel channel = open(client, "A");
     channel.close();
-    Await.until("the SDK's channel to close", channel.sdk::isClosed);
+    Await.until("the SDK's channel to close", channel.sdk()::isClosed);
     client.store(client.open(), 0, 4);
   }
 

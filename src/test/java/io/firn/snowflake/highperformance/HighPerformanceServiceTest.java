@@ -85,12 +85,12 @@ class HighPerformanceServiceTest {
     RateLimit requests = new RateLimit();
     for (int i = 0; i < 10; i++) {
       assertThat(requests.delay(MILLISECONDS.toNanos(i), 1)).isZero();
-      requests.answered(MILLISECONDS.toNanos(i), 1);
+      requests.onReply(MILLISECONDS.toNanos(i), 1);
     }
     assertThat(requests.delay(MILLISECONDS.toNanos(100), 1)).isEqualTo(MILLISECONDS.toNanos(900));
 
     RateLimit bytes = new RateLimit();
-    bytes.answered(0, 12_000_000);
+    bytes.onReply(0, 12_000_000);
     assertThat(bytes.delay(0, 8_000_000)).isZero();
     assertThat(bytes.delay(0, 8_000_001)).isEqualTo(MILLISECONDS.toNanos(1000));
   }
@@ -100,7 +100,7 @@ class HighPerformanceServiceTest {
     StreamingService service = client.snowflake.streaming();
     TableShape shape = client.shape();
     List<Channel> channels =
-        IntStream.range(0, 60).mapToObj(i -> service.open(TABLE, "C" + i, null)).toList();
+        IntStream.range(0, 60).<Channel>mapToObj(i -> service.open(TABLE, "C" + i, null)).toList();
     long before = senders();
     account.emulator().inject(Fault.of(Fault.Kind.HANG).on(Call.APPEND));
     for (String token : List.of("0", "1")) {
