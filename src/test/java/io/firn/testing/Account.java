@@ -4,7 +4,7 @@ import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.firn.tools.cli.AccountOption;
 import io.firn.tools.cli.ConnectorFile;
-import io.firn.tools.cli.Rows;
+import io.firn.tools.cli.QueryRows;
 import io.firn.tools.emulator.Emulator;
 import io.firn.tools.sandbox.EmulatedAccount;
 import java.io.IOException;
@@ -106,9 +106,9 @@ public final class Account implements AutoCloseable {
     var unused = query(sql);
   }
 
-  /** Values are as in {@link Rows}, except that a VARIANT is a JsonNode. */
+  /** Values are as in {@link QueryRows}, except that a VARIANT is a JsonNode. */
   public synchronized List<Map<String, Object>> query(String sql) {
-    try (Rows rows = new Rows(connection(), sql)) {
+    try (QueryRows rows = new QueryRows(connection(), sql)) {
       List<String> names = rows.names();
       List<Map<String, Object>> result = new ArrayList<>();
       for (List<Object> values = rows.next(); values != null; values = rows.next()) {
@@ -116,7 +116,8 @@ public final class Account implements AutoCloseable {
         for (int i = 0; i < names.size(); i++) {
           Object value = values.get(i);
           row.put(
-              names.get(i), value instanceof Rows.Json json ? JSON.readTree(json.text()) : value);
+              names.get(i),
+              value instanceof QueryRows.Json json ? JSON.readTree(json.text()) : value);
         }
         result.add(row);
       }
@@ -153,7 +154,7 @@ public final class Account implements AutoCloseable {
 
   private Connection connection() throws SQLException {
     if (connection == null) {
-      connection = Rows.prepare(AccountOption.connect(settings));
+      connection = QueryRows.prepare(AccountOption.connect(settings));
     }
     return connection;
   }

@@ -5,9 +5,9 @@ import static java.util.stream.Collectors.toMap;
 
 import io.firn.tools.sandbox.Broker;
 import io.firn.tools.sandbox.Build;
+import io.firn.tools.sandbox.ChildJvm;
 import io.firn.tools.sandbox.EmulatedAccount;
 import io.firn.tools.sandbox.Ports;
-import io.firn.tools.sandbox.Server;
 import io.firn.tools.sandbox.Topics;
 import java.io.File;
 import java.io.IOException;
@@ -35,7 +35,7 @@ public final class Cluster implements AutoCloseable {
   private static final AtomicInteger NAMES = new AtomicInteger();
   private static Cluster shared;
 
-  private final Server broker;
+  private final ChildJvm broker;
   private final String bootstrap;
   private final Admin admin;
   private final Topics topics;
@@ -78,7 +78,8 @@ public final class Cluster implements AutoCloseable {
   }
 
   /** An emulator in a process of its own, to be killed and started again on the same data. */
-  public record EmulatorProcess(Server server, Map<String, String> login) implements AutoCloseable {
+  public record EmulatorProcess(ChildJvm server, Map<String, String> login)
+      implements AutoCloseable {
     @Override
     public void close() {
       server.kill();
@@ -88,7 +89,7 @@ public final class Cluster implements AutoCloseable {
   /** Use it through {@code Account.at(emulator.login())}. */
   public static EmulatorProcess startEmulator() throws Exception {
     EmulatedAccount account = EmulatedAccount.of(Ports.free(), Account.KEYS);
-    Server server = account.server(folder("emulator"), List.of("-Xmx2g", "-XX:+UseSerialGC"));
+    ChildJvm server = account.server(folder("emulator"), List.of("-Xmx2g", "-XX:+UseSerialGC"));
     Scratch.atExit(server::kill);
     return new EmulatorProcess(server.start().awaitReady(), account.settings());
   }

@@ -3,9 +3,9 @@ package io.firn.testing;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.firn.tools.sandbox.Build;
+import io.firn.tools.sandbox.ChildJvm;
 import io.firn.tools.sandbox.ConnectApi;
 import io.firn.tools.sandbox.Ports;
-import io.firn.tools.sandbox.Server;
 import io.firn.tools.sandbox.Worker;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,8 +15,8 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
 
-/** A real Connect worker. {@link Server} kills it, starts it again, and gives its pid and log. */
-public record ConnectWorker(Server server, ConnectApi api) implements AutoCloseable {
+/** A real Connect worker. {@link ChildJvm} kills it, starts it again, and gives its pid and log. */
+public record ConnectWorker(ChildJvm server, ConnectApi api) implements AutoCloseable {
 
   /** How a worker differs from the sandbox's. */
   public static final class Builder {
@@ -81,11 +81,11 @@ public record ConnectWorker(Server server, ConnectApi api) implements AutoClosea
       Map<String, String> settings =
           new HashMap<>(base == null ? Worker.settings(bootstrap, group) : base);
       settings.putAll(overrides);
-      List<String> options = new ArrayList<>(quickStart ? Server.QUICK_START : List.of());
+      List<String> options = new ArrayList<>(quickStart ? ChildJvm.QUICK_START : List.of());
       options.addAll(javaOptions);
       String classpath = Files.readString(Build.product(classpathFile)).strip();
       int port = Ports.free();
-      Server server =
+      ChildJvm server =
           Worker.in(Cluster.folder("worker"), port, settings, plugins, classpath, options);
       Scratch.atExit(server::kill);
       return new ConnectWorker(server.start().awaitReady(), new ConnectApi(Worker.url(port)));

@@ -95,7 +95,7 @@ final class CostCommand implements Callable<Integer> {
       String alerts =
           Sql.literal(named.isEmpty() ? usualWarehouse(connection) : Sql.resolve(named));
       warehouse.use(connection, settings);
-      try (Rows rows = new Rows(connection, REPORT.formatted(start, alerts))) {
+      try (QueryRows rows = new QueryRows(connection, REPORT.formatted(start, alerts))) {
         format.print(rows, spec.commandLine().getOut());
       }
     } catch (SQLException e) {
@@ -113,7 +113,7 @@ final class CostCommand implements Callable<Integer> {
   }
 
   private static String usualWarehouse(Connection connection) throws SQLException, IOException {
-    try (Rows rows = new Rows(connection, "SELECT CURRENT_WAREHOUSE()")) {
+    try (QueryRows rows = new QueryRows(connection, "SELECT CURRENT_WAREHOUSE()")) {
       return Objects.toString(requireNonNull(rows.next()).get(0), "");
     }
   }

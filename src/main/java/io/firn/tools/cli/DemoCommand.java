@@ -59,7 +59,7 @@ final class DemoCommand implements Callable<Integer> {
       config.putAll(identity.account().settings());
       try (Topics topics = new Topics(identity.bootstrap());
           Connection connection =
-              Rows.prepare(AccountOption.connect(identity.account().settings()))) {
+              QueryRows.prepare(AccountOption.connect(identity.account().settings()))) {
         new Tour(identity.connect(), config, topics, connection).take();
       }
     }
@@ -119,7 +119,7 @@ final class DemoCommand implements Callable<Integer> {
         throws IOException, InterruptedException, SQLException {
       await(expected, query);
       spec.commandLine().getOut().println();
-      try (Rows rows = new Rows(connection, query)) {
+      try (QueryRows rows = new QueryRows(connection, query)) {
         OutputFormat.TABLE.print(rows, spec.commandLine().getOut());
       }
       spec.commandLine().getOut().println();
@@ -130,7 +130,7 @@ final class DemoCommand implements Callable<Integer> {
       while (true) {
         String found;
         int count = 0;
-        try (Rows rows = new Rows(connection, query)) {
+        try (QueryRows rows = new QueryRows(connection, query)) {
           while (rows.next() != null) {
             count++;
           }

@@ -26,7 +26,7 @@ public enum OutputFormat {
   private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
 
   /** Prints until the rows end, or the reader goes away. */
-  void print(Rows rows, PrintWriter out) throws SQLException, IOException {
+  void print(QueryRows rows, PrintWriter out) throws SQLException, IOException {
     List<List<@Nullable Object>> page = nextPage(rows);
     do {
       if (this == JSON) {
@@ -38,7 +38,8 @@ public enum OutputFormat {
     } while (!out.checkError() && !page.isEmpty());
   }
 
-  private static List<List<@Nullable Object>> nextPage(Rows rows) throws SQLException, IOException {
+  private static List<List<@Nullable Object>> nextPage(QueryRows rows)
+      throws SQLException, IOException {
     List<List<@Nullable Object>> page = new ArrayList<>();
     List<@Nullable Object> row;
     while (page.size() < PAGE && (row = rows.next()) != null) {
@@ -56,7 +57,7 @@ public enum OutputFormat {
         for (int i = 0; i < names.size(); i++) {
           json.writeFieldName(names.get(i));
           Object value = row.get(i);
-          if (value instanceof Rows.Json || value instanceof BigDecimal) {
+          if (value instanceof QueryRows.Json || value instanceof BigDecimal) {
             json.writeRawValue(text(value));
           } else {
             json.writeObject(value);

@@ -71,7 +71,7 @@ final class RulesCommand implements Callable<Integer> {
     if (!alerts.hasRules()) {
       throw Failure.fatal(connector + " has no rules. docs/alerts.md shows how to write them.");
     }
-    Pipeline pipeline = new Pipeline(settings);
+    RecordPipeline pipeline = new RecordPipeline(settings);
     String from = topic != null ? topic : settings.getOrDefault("topics", "").split(",", -1)[0];
     long offset = 0;
     try (InputLines lines = new InputLines(file)) {
@@ -105,7 +105,7 @@ final class RulesCommand implements Callable<Integer> {
     return settings;
   }
 
-  private SinkRecord record(Pipeline pipeline, String from, byte[] line, long offset) {
+  private SinkRecord record(RecordPipeline pipeline, String from, byte[] line, long offset) {
     byte[] key = field == null ? null : ProduceCommand.key(line, field);
     keyed += key == null ? 0 : 1;
     SchemaAndValue value = pipeline.convert(from, line);

@@ -28,7 +28,7 @@ final class SqlCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, SQLException {
     try (Connection connection = target.connect();
-        Rows rows = new Rows(Rows.prepare(connection), sql)) {
+        QueryRows rows = new QueryRows(QueryRows.prepare(connection), sql)) {
       format.print(rows, spec.commandLine().getOut());
     }
     return 0;

@@ -9,14 +9,14 @@ import io.firn.tools.emulator.http.Server;
 import io.firn.tools.emulator.jdbc.JdbcEndpoints;
 import io.firn.tools.emulator.jdbc.Sessions;
 import io.firn.tools.emulator.sql.AccountUsage;
-import io.firn.tools.emulator.sql.Engine;
 import io.firn.tools.emulator.sql.Plan;
 import io.firn.tools.emulator.sql.Session;
+import io.firn.tools.emulator.sql.SqlEngine;
 import io.firn.tools.emulator.store.Name;
 import io.firn.tools.emulator.store.Store;
 import io.firn.tools.emulator.streaming.Fault;
 import io.firn.tools.emulator.streaming.Streaming;
-import io.firn.tools.emulator.syntax.Tokens;
+import io.firn.tools.emulator.syntax.SqlTokens;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -42,7 +42,7 @@ public final class Emulator implements AutoCloseable {
   private final Store store;
   private final Server server;
   private final Streaming streaming;
-  private final Engine engine;
+  private final SqlEngine engine;
   private final Sessions sessions = new Sessions();
 
   private Emulator(Store store, Server server, Path dir, PublicKey key)
@@ -53,7 +53,7 @@ public final class Emulator implements AutoCloseable {
     if (access.find(Kind.USER, Name.of(USER)).isEmpty()) {
       createAccount(key);
     }
-    engine = new Engine(store);
+    engine = new SqlEngine(store);
     streaming = new Streaming(server, store, engine, sessions, dir.resolve("stage"));
     new JdbcEndpoints(
             engine,
@@ -114,7 +114,7 @@ public final class Emulator implements AutoCloseable {
   /** Runs a statement as ACCOUNTADMIN, in the usual schema. Throws SqlError if it is refused. */
   public void admin(String sql) throws IOException {
     Session session = engine.open(USER, Access.ADMIN, DATABASE, SCHEMA, WAREHOUSE);
-    engine.<Plan.Rows>execute(session, new Tokens(sql), plan -> row -> {});
+    engine.<Plan.Rows>execute(session, new SqlTokens(sql), plan -> row -> {});
   }
 
   public Streaming streaming() {

@@ -20,7 +20,8 @@ public final class Broker {
   private Broker() {}
 
   /** A broker that keeps its data in the folder. It is not yet started. */
-  public static Server in(Path folder, int port, int controllerPort, Map<String, String> overrides)
+  public static ChildJvm in(
+      Path folder, int port, int controllerPort, Map<String, String> overrides)
       throws IOException, InterruptedException {
     Path data = folder.resolve("data");
     String controller = Ports.HOST + ":" + controllerPort;
@@ -42,9 +43,9 @@ public final class Broker {
     settings.put("group.initial.rebalance.delay.ms", "0");
     settings.put("group.min.session.timeout.ms", "1000");
     settings.putAll(overrides);
-    String file = Server.write(folder.resolve("broker.properties"), settings);
+    String file = ChildJvm.write(folder.resolve("broker.properties"), settings);
 
-    List<String> options = new ArrayList<>(Server.QUICK_START);
+    List<String> options = new ArrayList<>(ChildJvm.QUICK_START);
     options.add("-Xmx512m");
     String classpath = Build.kafkaClasspath();
     Path log = folder.resolve("broker.log");
@@ -52,12 +53,13 @@ public final class Broker {
     if (!Files.exists(formatted)) {
       String id = "--cluster-id=" + Uuid.randomUuid();
       List<String> format =
-          Server.arguments(options, classpath, "kafka.tools.StorageTool", "format", id, "-c", file);
-      new Server("broker's formatting", format, log, () -> Files.exists(formatted))
+          ChildJvm.arguments(
+              options, classpath, "kafka.tools.StorageTool", "format", id, "-c", file);
+      new ChildJvm("broker's formatting", format, log, () -> Files.exists(formatted))
           .start()
           .awaitReady();
     }
-    List<String> arguments = Server.arguments(options, classpath, "kafka.Kafka", file);
-    return new Server("broker", arguments, log, () -> Ports.answers(port));
+    List<String> arguments = ChildJvm.arguments(options, classpath, "kafka.Kafka", file);
+    return new ChildJvm("broker", arguments, log, () -> Ports.answers(port));
   }
 }

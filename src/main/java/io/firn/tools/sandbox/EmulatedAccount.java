@@ -46,16 +46,16 @@ public record EmulatedAccount(int port, String publicKey, String privateKey) {
   }
 
   /** The emulator as a process that keeps its data in the folder. It is not yet started. */
-  public Server server(Path folder, List<String> javaOptions) {
+  public ChildJvm server(Path folder, List<String> javaOptions) {
     List<String> arguments =
-        Server.arguments(
+        ChildJvm.arguments(
             javaOptions,
             System.getProperty("java.class.path"),
             Emulator.class.getName(),
             folder.toString(),
             Integer.toString(port),
             publicKey);
-    return new Server(
+    return new ChildJvm(
         "emulator", arguments, folder.resolve("emulator.log"), () -> Ports.answers(port));
   }
 

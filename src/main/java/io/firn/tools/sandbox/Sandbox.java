@@ -30,7 +30,7 @@ public final class Sandbox implements AutoCloseable {
   private final Identity identity;
 
   /** Last started first, which is the order to stop them in. */
-  private final List<Server> servers = new CopyOnWriteArrayList<>();
+  private final List<ChildJvm> servers = new CopyOnWriteArrayList<>();
 
   private volatile boolean closed;
 
@@ -76,19 +76,19 @@ public final class Sandbox implements AutoCloseable {
     if (closed) {
       return;
     }
-    Server broker =
+    ChildJvm broker =
         Broker.in(
             folder.resolve("broker"),
             identity.brokerPort(),
             identity.controllerPort(),
             SHORT_LEASE);
     servers.add(0, broker.start());
-    Server emulator =
+    ChildJvm emulator =
         identity
             .account()
             .server(folder.resolve("emulator"), List.of("-Xmx2g", "-XX:+UseSerialGC"));
     servers.add(0, emulator.start());
-    Server worker =
+    ChildJvm worker =
         Worker.in(
             folder.resolve("worker"),
             identity.workerPort(),
@@ -102,11 +102,11 @@ public final class Sandbox implements AutoCloseable {
   /** Starts again any process that ends, until the sandbox is closed or one fails to start. */
   public void supervise(Consumer<String> progress) throws IOException, InterruptedException {
     while (!closed) {
-      List<Server> ended = servers.stream().filter(server -> !server.isAlive()).toList();
+      List<ChildJvm> ended = servers.stream().filter(server -> !server.isAlive()).toList();
       // A signal to the whole group can end a child just before it closes the sandbox.
       Thread.sleep(500);
       if (!ended.isEmpty() && restart(ended, progress)) {
-        for (Server server : ended) {
+        for (ChildJvm server : ended) {
           server.awaitReady();
         }
         announce();
@@ -115,12 +115,12 @@ public final class Sandbox implements AutoCloseable {
     }
   }
 
-  private synchronized boolean restart(List<Server> ended, Consumer<String> progress)
+  private synchronized boolean restart(List<ChildJvm> ended, Consumer<String> progress)
       throws IOException {
     if (closed) {
       return false;
     }
-    for (Server server : ended) {
+    for (ChildJvm server : ended) {
       progress.accept(
           "The %s ended; starting it again. See %s".formatted(server.name(), server.log()));
       server.start();
@@ -153,7 +153,7 @@ public final class Sandbox implements AutoCloseable {
       return;
     }
     closed = true;
-    for (Server server : servers) {
+    for (ChildJvm server : servers) {
       server.stop(throwAway ? Duration.ZERO : PATIENCE);
     }
     try (lock) {

@@ -47,7 +47,7 @@ public final class Worker {
    * A worker that is not yet started. It finds Firn in the archive, unpacked into its plugin path,
    * and never on its class path.
    */
-  public static Server in(
+  public static ChildJvm in(
       Path folder,
       int port,
       Map<String, String> settings,
@@ -62,11 +62,11 @@ public final class Worker {
     all.put("rest.advertised.host.name", Ports.HOST);
     all.put("plugin.path", pluginPath.toString());
     all.putIfAbsent("plugin.discovery", "service_load");
-    String file = Server.write(folder.resolve("worker.properties"), all);
+    String file = ChildJvm.write(folder.resolve("worker.properties"), all);
     String main = "org.apache.kafka.connect.cli.ConnectDistributed";
-    return new Server(
+    return new ChildJvm(
         "worker",
-        Server.arguments(javaOptions, classpath, main, file),
+        ChildJvm.arguments(javaOptions, classpath, main, file),
         folder.resolve("worker.log"),
         new ConnectApi(url(port))::isReady);
   }

@@ -74,7 +74,7 @@ class SqlCommandTest {
 
   @Test
   void undefinedInAnArrayIsNull() throws IOException {
-    assertThat(Rows.json("[\n  undefined,\n  \"undefined\",\n  undefined\n]"))
+    assertThat(QueryRows.json("[\n  undefined,\n  \"undefined\",\n  undefined\n]"))
         .hasToString("[null,\"undefined\",null]");
   }
 

@@ -96,16 +96,17 @@ public final class CompareCommand implements Callable<Integer> {
     if (start != null && end != null && !start.isBefore(end)) {
       throw Failure.fatal("--from must be earlier than --to.");
     }
-    Question question = new Question(left, right, paths(key), paths(ignored), start, end);
+    CompareOptions options =
+        new CompareOptions(left, right, paths(key), paths(ignored), start, end);
     Consumer<String> warnings = warning -> spec.commandLine().getErr().println("firn: " + warning);
     Report report;
-    if (FileComparison.appliesTo(question)) {
-      report = FileComparison.run(question);
+    if (FileComparison.appliesTo(options)) {
+      report = FileComparison.run(options);
     } else {
       Map<String, String> settings = target.settings();
       try (Connection connection = AccountOption.connect(settings)) {
         warehouse.use(connection, settings);
-        report = TableComparison.run(connection, question, warnings);
+        report = TableComparison.run(connection, options, warnings);
       }
     }
     if (report.left.records() + report.right.records() == 0) {
@@ -119,8 +120,8 @@ public final class CompareCommand implements Callable<Integer> {
     return report.same() ? 0 : 1;
   }
 
-  private static List<FieldPath> paths(List<String> written) {
-    return written.stream().map(FieldPath::parse).toList();
+  private static List<NestedField> paths(List<String> written) {
+    return written.stream().map(NestedField::parse).toList();
   }
 
   private static @Nullable Instant time(String option, @Nullable String text) {
@@ -135,8 +136,8 @@ public final class CompareCommand implements Callable<Integer> {
     }
   }
 
-  private static Map<String, Report.Tally<String>> keys(Report report) {
-    Map<String, Report.Tally<String>> keys = new LinkedHashMap<>();
+  private static Map<String, Report.Occurrences<String>> keys(Report report) {
+    Map<String, Report.Occurrences<String>> keys = new LinkedHashMap<>();
     keys.put("only_left", report.left.only);
     keys.put("only_right", report.right.only);
     keys.put("changed", report.changed);
@@ -178,7 +179,7 @@ public final class CompareCommand implements Callable<Integer> {
     counts(report)
         .forEach(
             (name, count) -> {
-              Report.Tally<String> tally = keys(report).get(name);
+              Report.Occurrences<String> tally = keys(report).get(name);
               lines.add(
                   List.of(
                       name.replace('_', ' '),

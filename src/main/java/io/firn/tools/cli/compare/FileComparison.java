@@ -1,7 +1,7 @@
 package io.firn.tools.cli.compare;
 
 import io.firn.common.Failure;
-import io.firn.tools.cli.Rows;
+import io.firn.tools.cli.QueryRows;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -16,19 +16,19 @@ import java.util.UUID;
 import java.util.stream.Stream;
 
 /** Compares two sets of Parquet files in DuckDB. */
-public final class FileComparison {
+final class FileComparison {
   private FileComparison() {}
 
   /** Whether the sides are files. A bare name is a table's, unless both sides exist as paths. */
-  public static boolean appliesTo(Question question) {
-    List<String> sides = List.of(question.left(), question.right());
+  static boolean appliesTo(CompareOptions options) {
+    List<String> sides = List.of(options.left(), options.right());
     if (sides.stream().allMatch(side -> looksLikePath(side) || Files.exists(Path.of(side)))) {
       return true;
     }
     if (sides.stream().anyMatch(FileComparison::looksLikePath)) {
       throw Failure.fatal(
           "There is no file or folder %s. Both sides must be files, or both tables: docs/compare.md shows how to load files into a table."
-              .formatted(looksLikePath(question.left()) ? question.right() : question.left()));
+              .formatted(looksLikePath(options.left()) ? options.right() : options.left()));
     }
     return false;
   }
@@ -37,13 +37,13 @@ public final class FileComparison {
     return !side.contains("\"") && (side.contains("/") || side.endsWith(".parquet"));
   }
 
-  public static Report run(Question question) throws SQLException, IOException {
-    if (Stream.of(question.from(), question.to())
+  static Report run(CompareOptions options) throws SQLException, IOException {
+    if (Stream.of(options.from(), options.to())
         .anyMatch(end -> end != null && !end.truncatedTo(ChronoUnit.HOURS).equals(end))) {
       throw Failure.fatal(
           "Files are chosen by their hourly folders, so --from and --to must be whole hours.");
     }
-    boolean remote = ParquetFiles.remote(question.left()) || ParquetFiles.remote(question.right());
+    boolean remote = ParquetFiles.remote(options.left()) || ParquetFiles.remote(options.right());
     Properties settings = new Properties();
     // Only s3:// needs an extension, which DuckDB downloads.
     settings.setProperty("autoinstall_known_extensions", String.valueOf(remote));
@@ -61,12 +61,12 @@ public final class FileComparison {
       if (remote) {
         statement.execute("CREATE SECRET (TYPE s3, PROVIDER credential_chain)");
       }
-      Side left = ParquetFiles.side(duck, question.left(), question);
-      Side right = ParquetFiles.side(duck, question.right(), question);
+      RecordQuery left = ParquetFiles.side(duck, options.left(), options);
+      RecordQuery right = ParquetFiles.side(duck, options.right(), options);
       // In a streamed result, the error of an unreadable file would lose its cause.
-      statement.execute("CREATE TABLE differences AS " + Side.differences(left, right));
-      try (Rows rows = new Rows(duck, "FROM differences" + Side.ORDER)) {
-        return Report.read(rows, question);
+      statement.execute("CREATE TABLE differences AS " + RecordQuery.differences(left, right));
+      try (QueryRows rows = new QueryRows(duck, "FROM differences" + RecordQuery.ORDER)) {
+        return Report.read(rows, options);
       }
     } catch (SQLException e) {
       // After its first line DuckDB quotes the query, which the user did not write.

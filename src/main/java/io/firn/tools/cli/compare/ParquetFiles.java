@@ -41,12 +41,13 @@ final class ParquetFiles {
     this.source = source;
   }
 
-  static Side side(Connection duck, String location, Question question) throws SQLException {
+  static RecordQuery side(Connection duck, String location, CompareOptions options)
+      throws SQLException {
     List<String> all = list(duck, location);
     List<String> files =
-        all.stream().filter(file -> !question.bounded() || inSpan(file, question)).toList();
+        all.stream().filter(file -> !options.bounded() || inSpan(file, options)).toList();
     if (files.isEmpty()) {
-      return new Side(List.of("NULL::VARCHAR"), "NULL::VARCHAR", "range(0)");
+      return new RecordQuery(List.of("NULL::VARCHAR"), "NULL::VARCHAR", "range(0)");
     }
     // The folders' year, month, day and hour are no part of a record.
     ParquetFiles parquet =
@@ -60,9 +61,9 @@ final class ParquetFiles {
                         "read_parquet([",
                         "], union_by_name = true, hive_partitioning = false) t")));
     Field root = parquet.field("t", "STRUCT(...)");
-    return new Side(
-        question.key().stream().map(path -> key(root, path)).toList(),
-        object(root, question.ignored()),
+    return new RecordQuery(
+        options.key().stream().map(path -> key(root, path)).toList(),
+        object(root, options.ignored()),
         parquet.source);
   }
 
@@ -93,7 +94,7 @@ final class ParquetFiles {
     return files;
   }
 
-  private static boolean inSpan(String file, Question question) {
+  private static boolean inSpan(String file, CompareOptions options) {
     Matcher hour = HOUR.matcher(file);
     if (!hour.find()) {
       throw Failure.fatal(
@@ -104,8 +105,8 @@ final class ParquetFiles {
     int[] parts = IntStream.rangeClosed(1, 4).map(i -> Integer.parseInt(hour.group(i))).toArray();
     Instant start =
         LocalDateTime.of(parts[0], parts[1], parts[2], parts[3], 0).toInstant(ZoneOffset.UTC);
-    return (question.from() == null || !start.isBefore(question.from()))
-        && (question.to() == null || start.isBefore(question.to()));
+    return (options.from() == null || !start.isBefore(options.from()))
+        && (options.to() == null || start.isBefore(options.to()));
   }
 
   private Field field(String sql, String type) throws SQLException {
@@ -131,7 +132,7 @@ final class ParquetFiles {
     return type.startsWith("STRUCT(") && type.endsWith(")");
   }
 
-  private static String key(Field field, FieldPath path) {
+  private static String key(Field field, NestedField path) {
     if (path.steps().isEmpty()) {
       return struct(field.type) ? json(field, List.of()) : text(field);
     }
@@ -140,20 +141,20 @@ final class ParquetFiles {
   }
 
   /** Sorted and without nulls, so that files whose schemas differ only so give the same text. */
-  private static String object(Field struct, List<FieldPath> ignored) {
+  private static String object(Field struct, List<NestedField> ignored) {
     StringJoiner members =
         new StringJoiner(", ", "'{' || concat_ws(',', NULL, ", ") || '}'").setEmptyValue("'{}'");
     struct.fields.forEach(
         (name, field) -> {
-          List<FieldPath> below = FieldPath.below(ignored, name, struct.fields.keySet());
-          if (!below.contains(FieldPath.ROOT)) {
+          List<NestedField> below = NestedField.below(ignored, name, struct.fields.keySet());
+          if (!below.contains(NestedField.ROOT)) {
             members.add(literal(Report.JSON.valueToTree(name) + ":") + " || " + json(field, below));
           }
         });
     return members.toString();
   }
 
-  private static String json(Field field, List<FieldPath> ignored) {
+  private static String json(Field field, List<NestedField> ignored) {
     if (struct(field.type)) {
       return "CASE WHEN " + field.sql + " IS NOT NULL THEN " + object(field, ignored) + " END";
     }

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.firn.common.Failure;
-import io.firn.tools.cli.Rows;
+import io.firn.tools.cli.QueryRows;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.sql.SQLException;
@@ -24,9 +24,9 @@ import org.jspecify.annotations.Nullable;
  * How two streams differ. The database sets aside what is plainly equal; what else counts as equal
  * is decided here, once for tables and files. Memory does not grow with the differences.
  */
-public final class Report {
+final class Report {
   /** How often something was found, and the first few cases. */
-  public static final class Tally<T> {
+  static final class Occurrences<T> {
     private final List<T> examples = new ArrayList<>();
     private long count;
 
@@ -36,36 +36,41 @@ public final class Report {
       }
     }
 
-    public long count() {
+    long count() {
       return count;
     }
 
-    public List<T> examples() {
+    List<T> examples() {
       return List.copyOf(examples);
     }
   }
 
   /** The two values of a field under one key. */
-  public record Change(String key, @Nullable Object left, @Nullable Object right) {}
+  record Change(String key, @Nullable Object left, @Nullable Object right) {}
 
   /** What was found on one side. */
-  public static final class Findings {
-    public final Tally<String> only = new Tally<>();
-    public final Tally<String> repeated = new Tally<>();
+  static final class Side {
+    final Occurrences<String> only = new Occurrences<>();
+    final Occurrences<String> repeated = new Occurrences<>();
     private long records;
     private long keyless;
 
-    public long records() {
+    private void count(long more, boolean haveNoKey) {
+      records += more;
+      keyless = haveNoKey ? more : keyless;
+    }
+
+    long records() {
       return records;
     }
 
-    public long keyless() {
+    long keyless() {
       return keyless;
     }
   }
 
   /** One content of a key, and how many records on each side have it. */
-  private record Version(@Nullable Object content, long left, long right) {}
+  private record Variant(@Nullable Object content, long left, long right) {}
 
   private static final int EXAMPLES = 3;
   private static final int MAX_VERSIONS = 10_000;
@@ -77,37 +82,37 @@ public final class Report {
           .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
           .build();
 
-  public final Findings left = new Findings();
-  public final Findings right = new Findings();
-  public final Tally<String> changed = new Tally<>();
-  public final SortedMap<String, Tally<Change>> fields = new TreeMap<>();
+  final Side left = new Side();
+  final Side right = new Side();
+  final Occurrences<String> changed = new Occurrences<>();
+  final SortedMap<String, Occurrences<Change>> fields = new TreeMap<>();
   private boolean same = true;
 
   private Report() {}
 
   /** Whether each side has every record as often as the other. */
-  public boolean same() {
+  boolean same() {
     return same;
   }
 
-  /** Reads the result of {@link Side#differences}, in {@link Side#ORDER}. */
-  static Report read(Rows rows, Question question) throws SQLException, IOException {
+  /** Reads the result of {@link RecordQuery#differences}, in {@link RecordQuery#ORDER}. */
+  static Report read(QueryRows rows, CompareOptions options) throws SQLException, IOException {
     Report report = new Report();
     List<@Nullable Object> row = rows.next();
     for (; row != null && number(row, 0) < 2; row = rows.next()) {
       report.total(row);
     }
-    requireKeys(report.left, question.left(), question);
-    requireKeys(report.right, question.right(), question);
+    requireKeys(report.left, options.left(), options);
+    requireKeys(report.right, options.right(), options);
     while (row != null) {
       String key = String.valueOf(row.get(1));
-      SortedMap<String, Version> versions = new TreeMap<>();
+      SortedMap<String, Variant> versions = new TreeMap<>();
       for (; row != null && key.equals(row.get(1)); row = rows.next()) {
         Object content = normal(JSON.readTree(String.valueOf(row.get(2))));
         versions.merge(
             JSON.writeValueAsString(content),
-            new Version(content, number(row, 3), number(row, 4)),
-            (a, b) -> new Version(content, a.left + b.left, a.right + b.right));
+            new Variant(content, number(row, 3), number(row, 4)),
+            (a, b) -> new Variant(content, a.left + b.left, a.right + b.right));
         if (versions.size() > MAX_VERSIONS) {
           throw Failure.fatal(
               "More than "
@@ -117,35 +122,34 @@ public final class Report {
                   + ". Give --key the fields that tell one record from another.");
         }
       }
-      report.judge(key, List.copyOf(versions.values()));
+      report.compareKey(key, List.copyOf(versions.values()));
     }
     return report;
   }
 
   private void total(List<@Nullable Object> row) {
-    left.records += number(row, 3);
-    right.records += number(row, 4);
-    if (number(row, 0) == 0) {
-      left.keyless = number(row, 3);
-      right.keyless = number(row, 4);
+    boolean keyless = number(row, 0) == 0;
+    left.count(number(row, 3), keyless);
+    right.count(number(row, 4), keyless);
+    if (keyless) {
       same = number(row, 5) == 0;
     }
   }
 
-  private static void requireKeys(Findings side, String name, Question question) {
+  private static void requireKeys(Side side, String name, CompareOptions options) {
     if (side.records > 0 && side.keyless == side.records) {
       throw Failure.fatal(
           "No record in "
               + name
               + " has the key "
-              + question.key()
+              + options.key()
               + ". Check its spelling and case in --key.");
     }
   }
 
-  private void judge(String key, List<Version> versions) {
-    long lefts = versions.stream().mapToLong(Version::left).sum();
-    long rights = versions.stream().mapToLong(Version::right).sum();
+  private void compareKey(String key, List<Variant> versions) {
+    long lefts = versions.stream().mapToLong(Variant::left).sum();
+    long rights = versions.stream().mapToLong(Variant::right).sum();
     same &= versions.stream().allMatch(version -> version.left == version.right);
     if (lefts > 1) {
       left.repeated.add(key);
@@ -158,21 +162,21 @@ public final class Report {
     } else if (versions.stream().anyMatch(version -> version.left == 0 || version.right == 0)) {
       changed.add(key);
       // Of a repeated key's versions, those that the other side lacks say most.
-      Version a =
+      Variant a =
           versions.stream()
               .filter(v -> v.left > 0)
-              .min(Comparator.comparing(Version::right))
+              .min(Comparator.comparing(Variant::right))
               .orElseThrow();
-      Version b =
+      Variant b =
           versions.stream()
               .filter(v -> v.right > 0)
-              .min(Comparator.comparing(Version::left))
+              .min(Comparator.comparing(Variant::left))
               .orElseThrow();
-      compare(FieldPath.ROOT, new Change(key, a.content, b.content));
+      compare(NestedField.ROOT, new Change(key, a.content, b.content));
     }
   }
 
-  private void compare(FieldPath path, Change change) {
+  private void compare(NestedField path, Change change) {
     if (change.left instanceof Map<?, ?> a && change.right instanceof Map<?, ?> b) {
       Stream.concat(a.keySet().stream(), b.keySet().stream())
           .distinct()
@@ -185,7 +189,7 @@ public final class Report {
           fields.size() < MAX_FIELDS || fields.containsKey(path.toString())
               ? path.toString()
               : "(other fields)";
-      fields.computeIfAbsent(name, unused -> new Tally<>()).add(change);
+      fields.computeIfAbsent(name, unused -> new Occurrences<>()).add(change);
     }
   }
 

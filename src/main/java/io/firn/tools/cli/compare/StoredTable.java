@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.firn.common.Failure;
 import io.firn.snowflake.sql.Sql;
-import io.firn.tools.cli.Rows;
+import io.firn.tools.cli.QueryRows;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -38,7 +38,7 @@ record StoredTable(String source, Map<String, String> columns, @Nullable String 
       "COALESCE(RECORD_METADATA:CreateTime, RECORD_METADATA:LogAppendTime)::NUMBER";
 
   static StoredTable describe(
-      Connection connection, String written, Question question, Consumer<String> warnings)
+      Connection connection, String written, CompareOptions options, Consumer<String> warnings)
       throws SQLException, IOException {
     if (!written.matches("(?:%1$s)(?:\\.(?:%1$s)){0,2}".formatted(PART))) {
       throw Failure.fatal(
@@ -57,7 +57,7 @@ record StoredTable(String source, Map<String, String> columns, @Nullable String 
       columns.put(column.get(0), column.get(1));
     }
     boolean hasMetadata = columns.remove(METADATA) != null;
-    if (question.bounded()) {
+    if (options.bounded()) {
       List<String> counts =
           hasMetadata
               ? query(
@@ -76,16 +76,16 @@ record StoredTable(String source, Map<String, String> columns, @Nullable String 
     }
     String spill = columns.remove(RESCUED) == null ? null : RESCUED;
     if (columns.keySet().equals(Set.of(CONTENT))) {
-      return new StoredTable(name + span(question), Map.of(), CONTENT);
+      return new StoredTable(name + span(options), Map.of(), CONTENT);
     }
-    return new StoredTable(name + span(question), columns, spill);
+    return new StoredTable(name + span(options), columns, spill);
   }
 
-  private static String span(Question question) {
+  private static String span(CompareOptions options) {
     StringJoiner where = new StringJoiner(" AND ", " WHERE ", "").setEmptyValue("");
-    Optional.ofNullable(question.from())
+    Optional.ofNullable(options.from())
         .ifPresent(from -> where.add(TIME + " >= " + from.toEpochMilli()));
-    Optional.ofNullable(question.to()).ifPresent(to -> where.add(TIME + " < " + to.toEpochMilli()));
+    Optional.ofNullable(options.to()).ifPresent(to -> where.add(TIME + " < " + to.toEpochMilli()));
     return where.toString();
   }
 
@@ -120,7 +120,7 @@ record StoredTable(String source, Map<String, String> columns, @Nullable String 
   private static List<List<String>> query(Connection connection, String sql)
       throws SQLException, IOException {
     List<List<String>> all = new ArrayList<>();
-    try (Rows rows = new Rows(connection, sql)) {
+    try (QueryRows rows = new QueryRows(connection, sql)) {
       for (List<@Nullable Object> row = rows.next(); row != null; row = rows.next()) {
         all.add(row.stream().map(String::valueOf).toList());
       }

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.firn.snowflake.sql.Sql;
-import io.firn.tools.cli.Rows;
+import io.firn.tools.cli.QueryRows;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -19,16 +19,16 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Compares two Snowflake tables, each in either layout. */
-public final class TableComparison {
+final class TableComparison {
   private TableComparison() {}
 
-  public static Report run(Connection connection, Question question, Consumer<String> warnings)
+  static Report run(Connection connection, CompareOptions options, Consumer<String> warnings)
       throws SQLException, IOException {
-    StoredTable left = StoredTable.describe(connection, question.left(), question, warnings);
-    StoredTable right = StoredTable.describe(connection, question.right(), question, warnings);
+    StoredTable left = StoredTable.describe(connection, options.left(), options, warnings);
+    StoredTable right = StoredTable.describe(connection, options.right(), options, warnings);
     String differences;
     if (left.columns().isEmpty() && right.columns().isEmpty()) {
-      differences = Side.differences(whole(left, question), whole(right, question));
+      differences = RecordQuery.differences(whole(left, options), whole(right, options));
     } else {
       Set<String> leftKeys = left.spilled(connection);
       Set<String> rightKeys = right.spilled(connection);
@@ -36,41 +36,41 @@ public final class TableComparison {
       Stream.of(leftKeys, rightKeys, left.columns().keySet(), right.columns().keySet())
           .forEach(names::addAll);
       differences =
-          Side.differences(
-              byField(left, fields(left, leftKeys, names), question),
-              byField(right, fields(right, rightKeys, names), question));
+          RecordQuery.differences(
+              byField(left, fields(left, leftKeys, names), options),
+              byField(right, fields(right, rightKeys, names), options));
     }
-    try (Rows rows = new Rows(connection, differences + Side.ORDER)) {
-      return Report.read(rows, question);
+    try (QueryRows rows = new QueryRows(connection, differences + RecordQuery.ORDER)) {
+      return Report.read(rows, options);
     }
   }
 
-  private static Side whole(StoredTable table, Question question) {
-    return new Side(
-        question.key().stream().map(path -> text(StoredTable.CONTENT, path)).toList(),
-        without(StoredTable.CONTENT, question.ignored()),
+  private static RecordQuery whole(StoredTable table, CompareOptions options) {
+    return new RecordQuery(
+        options.key().stream().map(path -> text(StoredTable.CONTENT, path)).toList(),
+        without(StoredTable.CONTENT, options.ignored()),
         table.source());
   }
 
-  private static Side byField(
-      StoredTable table, SortedMap<String, String> fields, Question question) {
+  private static RecordQuery byField(
+      StoredTable table, SortedMap<String, String> fields, CompareOptions options) {
     StringJoiner object = new StringJoiner(", ", "OBJECT_CONSTRUCT(", ")");
     fields.forEach(
         (name, value) -> {
-          List<FieldPath> ignored = FieldPath.below(question.ignored(), name, fields.keySet());
-          if (!ignored.contains(FieldPath.ROOT)) {
+          List<NestedField> ignored = NestedField.below(options.ignored(), name, fields.keySet());
+          if (!ignored.contains(NestedField.ROOT)) {
             object.add(Sql.literal(name)).add(without(value, ignored));
           }
         });
     List<String> key =
-        question.key().stream()
+        options.key().stream()
             .map(
                 path ->
                     text(
                         fields.getOrDefault(path.first(fields.keySet()), "NULL::VARIANT"),
                         path.rest()))
             .toList();
-    return new Side(key, object.toString(), table.source());
+    return new RecordQuery(key, object.toString(), table.source());
   }
 
   /** The SQL for each top-level field, under the name that both tables then use for it. */
@@ -104,7 +104,7 @@ public final class TableComparison {
         .formatted(a, b);
   }
 
-  private static String without(String variant, List<FieldPath> ignored) {
+  private static String without(String variant, List<NestedField> ignored) {
     if (ignored.isEmpty()) {
       return variant;
     }
@@ -113,8 +113,8 @@ public final class TableComparison {
         "OBJECT_DELETE(AS_OBJECT(%s), %s)"
             .formatted(variant, names.stream().map(Sql::literal).collect(joining(", ")));
     for (String name : names) {
-      List<FieldPath> below = FieldPath.below(ignored, name, List.of());
-      if (!below.contains(FieldPath.ROOT)) {
+      List<NestedField> below = NestedField.below(ignored, name, List.of());
+      if (!below.contains(NestedField.ROOT)) {
         object =
             "OBJECT_INSERT(%s, %s, %s)"
                 .formatted(object, Sql.literal(name), without(get(variant, name), below));
@@ -123,7 +123,7 @@ public final class TableComparison {
     return "COALESCE(TO_VARIANT(" + object + "), " + variant + ")";
   }
 
-  private static String text(String variant, FieldPath path) {
+  private static String text(String variant, NestedField path) {
     String value = variant;
     for (String step : path.steps()) {
       value = get(value, step);

@@ -22,7 +22,7 @@ import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
 /** One run of firn copy. Like a kill, every failure and every ALTER leads back to the token. */
-public final class Copy {
+final class Copy {
   /** One for each target, whatever the source, so that a second source meets the first's token. */
   private static final String CHANNEL = "FIRN_COPY";
 
@@ -35,8 +35,8 @@ public final class Copy {
    * @param cursor none for the primary key
    * @param after the position to take if the token is lost, or none
    */
-  public record Request(
-      Database from,
+  record Request(
+      SourceDatabase from,
       String table,
       @Nullable TableName to,
       List<String> cursor,
@@ -61,14 +61,14 @@ public final class Copy {
   private int failures;
   private boolean rescued;
 
-  public Copy(Request request, Snowflake snowflake, String warehouse, ProgressBar progress) {
+  Copy(Request request, Snowflake snowflake, String warehouse, ProgressBar progress) {
     this.request = request;
     this.snowflake = snowflake;
     this.session = snowflake.session("copy", warehouse);
     this.progress = progress;
   }
 
-  public Result run() throws SQLException, InterruptedException {
+  CopyResult run() throws SQLException, InterruptedException {
     while (true) {
       try (Connection connection = request.from().connect()) {
         SourceTable table = SourceTable.describe(connection, request.table());
@@ -103,7 +103,7 @@ public final class Copy {
     Thread.sleep(500L << failures);
   }
 
-  private Result attempt(Keyset source, TargetTable target) throws SQLException {
+  private CopyResult attempt(Keyset source, TargetTable target) throws SQLException {
     target.createIfMissing(source.table);
     Channel channel = snowflake.streaming().open(target.name, CHANNEL, null);
     try {
@@ -119,7 +119,7 @@ public final class Copy {
       rowsAtFirst = rowsAtFirst < 0 ? start.rows() : rowsAtFirst;
       Position end = send(source, target, channel, start);
       progress.finish();
-      return new Result(
+      return new CopyResult(
           target.name,
           end,
           end.rows() - rowsAtFirst,
@@ -139,7 +139,7 @@ public final class Copy {
       throw new Misfit(new SchemaChange(missing, List.of(), List.of()));
     }
     Fitter fitter = target.fitter(shape);
-    Sender sender = new Sender(snowflake.streaming(), channel, shape, start);
+    RowSender sender = new RowSender(snowflake.streaming(), channel, shape, start);
     SchemaBuilder fields = SchemaBuilder.struct();
     source.table.columns().forEach(column -> fields.field(column.name(), column.form().schema));
     Schema schema = fields.build();
@@ -156,7 +156,7 @@ public final class Copy {
           }
           sender.finish();
           throw fit instanceof Fit.Rejected rejected
-              ? Sender.unstorable(start.movedTo(cursorValues, 0), rejected.reason())
+              ? RowSender.unstorable(start.movedTo(cursorValues, 0), rejected.reason())
               : new Misfit(fitter.changeFor(List.of(record)));
         });
     sender.finish();

@@ -29,7 +29,7 @@ import picocli.CommandLine.Unmatched;
     description = "Stream the rows of a MySQL or MariaDB table that Snowflake does not have yet.",
     footer =
         "The source's password is read from "
-            + Database.PASSWORD_VARIABLE
+            + SourceDatabase.PASSWORD_VARIABLE
             + " or MYSQL_PWD, unless the URL has it.")
 public final class CopyCommand implements Callable<Integer> {
   @Spec private CommandSpec spec;
@@ -85,9 +85,9 @@ public final class CopyCommand implements Callable<Integer> {
           spec.commandLine(), "An argument is unknown. It is not shown, in case it is a password.");
     }
     String password =
-        System.getenv().getOrDefault(Database.PASSWORD_VARIABLE, System.getenv("MYSQL_PWD"));
+        System.getenv().getOrDefault(SourceDatabase.PASSWORD_VARIABLE, System.getenv("MYSQL_PWD"));
     Copy.Request request =
-        new Copy.Request(new Database(from, password), table, targetName(), cursor, after);
+        new Copy.Request(new SourceDatabase(from, password), table, targetName(), cursor, after);
     Map<String, String> settings = FirnSinkConfig.complete(target.settings());
     if (service != null) {
       settings.put(SnowflakeSettings.SERVICE, service.name().toLowerCase(Locale.ROOT));

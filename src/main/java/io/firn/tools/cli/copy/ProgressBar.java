@@ -5,7 +5,7 @@ import java.time.Duration;
 import java.util.Locale;
 
 /** Redraws one line on a terminal. Anywhere else it prints a new line now and then. */
-public final class ProgressBar {
+final class ProgressBar {
   private static final int WIDTH = 30;
 
   private final PrintWriter err;
@@ -17,7 +17,7 @@ public final class ProgressBar {
   private long drawnAt;
   private boolean lineOpen;
 
-  public ProgressBar(PrintWriter err, boolean terminal) {
+  ProgressBar(PrintWriter err, boolean terminal) {
     this.err = err;
     this.terminal = terminal;
     this.interval = Duration.ofMillis(terminal ? 200 : 5000).toNanos();

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.firn.tools.emulator.access.Securable.Kind;
-import io.firn.tools.emulator.store.Json;
+import io.firn.tools.emulator.store.CanonicalJson;
 import io.firn.tools.emulator.store.Name;
 import io.firn.tools.emulator.store.SqlError;
 import java.io.IOException;
@@ -120,6 +120,6 @@ public final class Logins {
   }
 
   private static JsonNode decode(String part) throws IOException {
-    return Json.MAPPER.readTree(Base64.getUrlDecoder().decode(part));
+    return CanonicalJson.MAPPER.readTree(Base64.getUrlDecoder().decode(part));
   }
 }

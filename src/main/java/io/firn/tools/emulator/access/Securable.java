@@ -1,6 +1,7 @@
 package io.firn.tools.emulator.access;
 
 import io.firn.tools.emulator.store.Name;
+import io.firn.tools.emulator.store.StoredAs;
 import java.util.HashMap;
 import java.util.LinkedHashSet;
 import java.util.Locale;
@@ -8,6 +9,7 @@ import java.util.Map;
 import java.util.Set;
 
 /** An object that a role owns and that privileges can be granted on. */
+@StoredAs("Securable")
 public record Securable(
     Kind kind,
     Name name,

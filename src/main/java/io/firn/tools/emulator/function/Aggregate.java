@@ -1,6 +1,6 @@
 package io.firn.tools.emulator.function;
 
-import io.firn.tools.emulator.store.Json;
+import io.firn.tools.emulator.store.CanonicalJson;
 import io.firn.tools.emulator.store.SqlError;
 import io.firn.tools.emulator.store.Type;
 import io.firn.tools.emulator.store.Type.Kind;
@@ -85,7 +85,7 @@ public record Aggregate(
                 + f.json(1).sql();
         yield f.apply(
             Type.OBJECT,
-            v -> Json.canonical("{" + v[0] + "}"),
+            v -> CanonicalJson.canonical("{" + v[0] + "}"),
             new Term(joined(pair, ","), Type.VARCHAR));
       }
       default -> ranking();

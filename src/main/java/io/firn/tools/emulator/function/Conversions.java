@@ -5,10 +5,10 @@ import static java.util.stream.Collectors.joining;
 import io.firn.tools.emulator.store.SqlError;
 import io.firn.tools.emulator.store.Type;
 import io.firn.tools.emulator.store.Type.Kind;
-import io.firn.tools.emulator.syntax.Tokens;
+import io.firn.tools.emulator.syntax.SqlTokens;
 import io.firn.tools.emulator.syntax.TypeParser;
 import io.firn.tools.emulator.value.Casts;
-import io.firn.tools.emulator.value.Times;
+import io.firn.tools.emulator.value.DateTimes;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.ZoneId;
@@ -58,13 +58,13 @@ final class Conversions {
         IntStream.range(1, f.size())
             .mapToObj(i -> f.constant(i, Type.INTEGER).toString())
             .collect(joining(","));
-    return size.isEmpty() ? Type.INTEGER : TypeParser.read(new Tokens("NUMBER(" + size + ")"));
+    return size.isEmpty() ? Type.INTEGER : TypeParser.read(new SqlTokens("NUMBER(" + size + ")"));
   }
 
   private static Term formatted(Invocation f, Type to, boolean lenient) {
     Type from = f.get(0).type();
     ZoneId session = f.terms().zone;
-    ZoneId zone = Times.hasZone(to) ? session : ZoneOffset.UTC;
+    ZoneId zone = DateTimes.hasZone(to) ? session : ZoneOffset.UTC;
     if (to.timestamp() && f.get(1).type().is(Kind.NUMBER) && from.is(Kind.NUMBER)) {
       int scale = Invocation.integer(f.constant(1, Type.number(1, 0)));
       return f.apply(
@@ -75,15 +75,15 @@ final class Conversions {
     }
     String format = (String) f.constant(1, Type.VARCHAR);
     if (to.is(Kind.VARCHAR) && TimeFunctions.temporal(from)) {
-      DateTimeFormatter formatter = Times.format(format);
+      DateTimeFormatter formatter = DateTimes.format(format);
       return f.apply(
-          to, v -> formatter.format(Times.wallClock(v[0], from, session)), f.get(0), f.get(1));
+          to, v -> formatter.format(DateTimes.wallClock(v[0], from, session)), f.get(0), f.get(1));
     }
     if (TimeFunctions.temporal(to) && from.is(Kind.VARCHAR)) {
       Terms.Body parse =
           v -> {
             try {
-              return Times.as(to, Times.parse((String) v[0], format, zone));
+              return DateTimes.as(to, DateTimes.parse((String) v[0], format, zone));
             } catch (DateTimeException e) {
               if (lenient) {
                 return null;

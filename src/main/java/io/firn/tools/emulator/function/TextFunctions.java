@@ -4,7 +4,7 @@ import static io.firn.tools.emulator.function.Invocation.integer;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
-import io.firn.tools.emulator.store.Json;
+import io.firn.tools.emulator.store.CanonicalJson;
 import io.firn.tools.emulator.store.SqlError;
 import io.firn.tools.emulator.store.Type;
 import io.firn.tools.emulator.store.Type.Kind;
@@ -116,7 +116,7 @@ final class TextFunctions {
               Type.ARRAY,
               2,
               TWO,
-              v -> Variants.array(split(v).stream().map(Json::string).toList()));
+              v -> Variants.array(split(v).stream().map(CanonicalJson::string).toList()));
       case "SPLIT_PART" ->
           f.typed(TEXT, 3, List.of(TEXT, TEXT, COUNT), v -> part(split(v), integer(v[2])));
       case "HEX_ENCODE" -> encode(f, HexFormat.of().withUpperCase()::formatHex);

@@ -3,7 +3,7 @@ package io.firn.tools.emulator.function;
 import io.firn.tools.emulator.store.SqlError;
 import io.firn.tools.emulator.store.Type;
 import io.firn.tools.emulator.store.Type.Kind;
-import io.firn.tools.emulator.value.Times;
+import io.firn.tools.emulator.value.DateTimes;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.DayOfWeek;
@@ -86,7 +86,7 @@ final class TimeFunctions {
         Type type = time.type();
         yield f.apply(
             type,
-            v -> Times.as(type, part.truncate(Times.wallClock(v[1], type, terms.zone))),
+            v -> DateTimes.as(type, part.truncate(DateTimes.wallClock(v[1], type, terms.zone))),
             f.get(0),
             time);
       }
@@ -131,7 +131,8 @@ final class TimeFunctions {
         to,
         v -> {
           long units = ((BigDecimal) v[1]).longValueExact() * part.units;
-          return Times.as(to, Times.wallClock(v[2], from, f.terms().zone).plus(units, part.unit));
+          return DateTimes.as(
+              to, DateTimes.wallClock(v[2], from, f.terms().zone).plus(units, part.unit));
         },
         f.get(0),
         f.as(1, Type.number(18, 0)),
@@ -145,8 +146,8 @@ final class TimeFunctions {
     return f.apply(
         Type.INTEGER,
         v -> {
-          ZonedDateTime start = part.truncate(Times.wallClock(v[1], type, f.terms().zone));
-          ZonedDateTime end = part.truncate(Times.wallClock(v[2], type, f.terms().zone));
+          ZonedDateTime start = part.truncate(DateTimes.wallClock(v[1], type, f.terms().zone));
+          ZonedDateTime end = part.truncate(DateTimes.wallClock(v[2], type, f.terms().zone));
           return BigDecimal.valueOf(
               part.unit.isTimeBased()
                   ? part.unit.between(start, end)
@@ -171,7 +172,7 @@ final class TimeFunctions {
             "EXTRACT " + word,
             Type.INTEGER,
             List.of(time),
-            v -> field.apply(Times.wallClock(v[0], time.type(), f.terms().zone)));
+            v -> field.apply(DateTimes.wallClock(v[0], time.type(), f.terms().zone)));
   }
 
   private static Function<ZonedDateTime, Integer> field(String word) {
@@ -204,7 +205,7 @@ final class TimeFunctions {
           Type.TIMESTAMP_TZ,
           v ->
               ((OffsetDateTime) v[1])
-                  .atZoneSameInstant(Times.zone((String) v[0]))
+                  .atZoneSameInstant(DateTimes.zone((String) v[0]))
                   .toOffsetDateTime(),
           f.text(0),
           f.as(1, Type.TIMESTAMP_TZ));
@@ -213,8 +214,8 @@ final class TimeFunctions {
         Type.TIMESTAMP_NTZ,
         v ->
             ((LocalDateTime) v[2])
-                .atZone(Times.zone((String) v[0]))
-                .withZoneSameInstant(Times.zone((String) v[1]))
+                .atZone(DateTimes.zone((String) v[0]))
+                .withZoneSameInstant(DateTimes.zone((String) v[1]))
                 .toLocalDateTime(),
         f.text(0),
         f.text(1),

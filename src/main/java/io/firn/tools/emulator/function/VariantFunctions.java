@@ -2,7 +2,7 @@ package io.firn.tools.emulator.function;
 
 import static java.util.stream.Collectors.joining;
 
-import io.firn.tools.emulator.store.Json;
+import io.firn.tools.emulator.store.CanonicalJson;
 import io.firn.tools.emulator.store.SqlError;
 import io.firn.tools.emulator.store.Type;
 import io.firn.tools.emulator.store.Type.Kind;
@@ -27,7 +27,8 @@ final class VariantFunctions {
   private VariantFunctions() {}
 
   static @Nullable Term compile(Invocation f) {
-    Terms.Body parse = v -> ((String) v[0]).isBlank() ? null : Json.canonical((String) v[0]);
+    Terms.Body parse =
+        v -> ((String) v[0]).isBlank() ? null : CanonicalJson.canonical((String) v[0]);
     return switch (f.name()) {
       case "GET" -> get(f.takes(2));
       case "GET_PATH" ->
@@ -57,7 +58,9 @@ final class VariantFunctions {
               List.of(Type.OBJECT),
               v ->
                   Variants.array(
-                      Variants.fields((String) v[0]).keySet().stream().map(Json::string).toList()));
+                      Variants.fields((String) v[0]).keySet().stream()
+                          .map(CanonicalJson::string)
+                          .toList()));
       case "AS_OBJECT", "AS_ARRAY" ->
           f.typed(
               f.name().equals("AS_ARRAY") ? Type.ARRAY : Type.OBJECT,
@@ -149,7 +152,7 @@ final class VariantFunctions {
                   }
                 }
               }
-              return Json.object(fields);
+              return CanonicalJson.object(fields);
             });
   }
 
@@ -173,7 +176,7 @@ final class VariantFunctions {
               if (v[2] != null) {
                 fields.put((String) v[1], (String) v[2]);
               }
-              return Json.object(fields);
+              return CanonicalJson.object(fields);
             });
   }
 
@@ -193,7 +196,7 @@ final class VariantFunctions {
           List<Object> keys = List.of(v).subList(1, v.length);
           SortedMap<String, String> fields = Variants.fields((String) v[0]);
           fields.keySet().removeIf(key -> keys.contains(key) == f.name().equals("OBJECT_DELETE"));
-          return Json.object(fields);
+          return CanonicalJson.object(fields);
         });
   }
 

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.sun.net.httpserver.Headers;
-import io.firn.tools.emulator.store.Json;
+import io.firn.tools.emulator.store.CanonicalJson;
 import java.io.IOException;
 import java.net.URI;
 import java.net.URLDecoder;
@@ -34,6 +34,6 @@ public record Request(String method, URI uri, Headers headers, byte[] body) {
   }
 
   public JsonNode json() throws IOException {
-    return Json.MAPPER.readTree(body);
+    return CanonicalJson.MAPPER.readTree(body);
   }
 }

@@ -2,7 +2,7 @@ package io.firn.tools.emulator.http;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.firn.tools.emulator.store.Json;
+import io.firn.tools.emulator.store.CanonicalJson;
 import java.io.IOException;
 import java.util.Map;
 
@@ -15,7 +15,9 @@ public record Response(int status, Map<String, String> headers, byte[] body) {
   /** The value is anything that Jackson can write. */
   public static Response json(int status, Object value) throws IOException {
     return new Response(
-        status, Map.of("Content-Type", "application/json"), Json.MAPPER.writeValueAsBytes(value));
+        status,
+        Map.of("Content-Type", "application/json"),
+        CanonicalJson.MAPPER.writeValueAsBytes(value));
   }
 
   public static Response text(int status, String text) {

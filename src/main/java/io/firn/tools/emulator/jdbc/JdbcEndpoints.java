@@ -6,8 +6,8 @@ import io.firn.tools.emulator.http.Request;
 import io.firn.tools.emulator.http.Response;
 import io.firn.tools.emulator.http.Server;
 import io.firn.tools.emulator.jdbc.Sessions.Ticket;
-import io.firn.tools.emulator.sql.Engine;
 import io.firn.tools.emulator.sql.Session;
+import io.firn.tools.emulator.sql.SqlEngine;
 import io.firn.tools.emulator.store.Name;
 import io.firn.tools.emulator.store.SqlError;
 import java.io.IOException;
@@ -33,14 +33,17 @@ public final class JdbcEndpoints {
 
   private static final Duration PATIENCE = Duration.ofSeconds(1);
 
-  private final Engine engine;
+  private final SqlEngine engine;
   private final Logins logins;
   private final Sessions sessions;
   private final Function<String, Optional<String>> oauth;
 
   /** The function gives the user whom an OAuth access token stands for. */
   public JdbcEndpoints(
-      Engine engine, Logins logins, Sessions sessions, Function<String, Optional<String>> oauth) {
+      SqlEngine engine,
+      Logins logins,
+      Sessions sessions,
+      Function<String, Optional<String>> oauth) {
     this.engine = engine;
     this.logins = logins;
     this.sessions = sessions;
@@ -148,7 +151,7 @@ public final class JdbcEndpoints {
         "validityInSeconds", Sessions.TOKEN_LIFE.toSeconds(),
         "masterValidityInSeconds", Sessions.MASTER_LIFE.toSeconds(),
         "sessionId", ticket.id(),
-        "serverVersion", Engine.VERSION,
+        "serverVersion", SqlEngine.VERSION,
         "parameters", parameters(session),
         "sessionInfo", current(session, "databaseName", "schemaName", "roleName", "warehouseName"));
   }

@@ -5,10 +5,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.firn.tools.emulator.http.Request;
 import io.firn.tools.emulator.http.Response;
-import io.firn.tools.emulator.sql.Engine;
 import io.firn.tools.emulator.sql.Session;
+import io.firn.tools.emulator.sql.SqlEngine;
 import io.firn.tools.emulator.store.SqlError;
-import io.firn.tools.emulator.syntax.Tokens;
+import io.firn.tools.emulator.syntax.SqlTokens;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -32,12 +32,12 @@ final class QueryEndpoint {
   /** No statement that is served holds a secret, but one that is refused may. */
   private static final Pattern SECRET = Pattern.compile("(?is)\\b(PASSWORD|CREDENTIALS)\\s*=.*");
 
-  private final Engine engine;
+  private final SqlEngine engine;
   private final Path log;
   private final Path results;
   private final Map<String, ResultChunks> running = new ConcurrentHashMap<>();
 
-  QueryEndpoint(Engine engine, Path dir) throws IOException {
+  QueryEndpoint(SqlEngine engine, Path dir) throws IOException {
     this.engine = engine;
     this.log = dir.resolve("statements.log");
     this.results = Files.createDirectories(dir.resolve("results"));
@@ -54,7 +54,8 @@ final class QueryEndpoint {
     if (body.path("asyncExec").asBoolean()) {
       throw SqlError.unsupported("asynchronous statements");
     }
-    Tokens statement = new Tokens(sql, Wire.bindings(body.path("bindings")), describing);
+    SqlTokens statement =
+        new SqlTokens(sql, DriverValues.bindings(body.path("bindings")), describing);
     boolean batches = statement.sees("INSERT") && !statement.mentions("SELECT");
     if (statement.batchSize() > 1 && !batches) {
       throw SqlError.unsupported("arrays of bindings outside INSERT ... VALUES");

@@ -4,7 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.util.RawValue;
 import io.firn.tools.emulator.sql.Plan;
-import io.firn.tools.emulator.store.Json;
+import io.firn.tools.emulator.store.CanonicalJson;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -52,12 +52,12 @@ final class ResultChunks implements Plan.Rows {
     @Nullable String[] cells = new String[row.length];
     for (int i = 0; i < row.length; i++) {
       Object value = row[i];
-      cells[i] = value == null ? null : Wire.cell(value, columns.get(i).type());
+      cells[i] = value == null ? null : DriverValues.cell(value, columns.get(i).type());
     }
     if (pendingRows++ > 0) {
       pending.write(',');
     }
-    pending.write(Json.MAPPER.writeValueAsBytes(cells));
+    pending.write(CanonicalJson.MAPPER.writeValueAsBytes(cells));
     total++;
     if (pending.size() >= CHUNK_BYTES) {
       flush();
@@ -82,7 +82,7 @@ final class ResultChunks implements Plan.Rows {
     if (pendingRows > 0) {
       flush();
     }
-    answer.put("rowtype", columns.stream().map(Wire::describe).toList());
+    answer.put("rowtype", columns.stream().map(DriverValues::describe).toList());
     answer.put("rowset", new RawValue("[" + first + "]"));
     answer.put("returned", firstRows);
     answer.put("total", total);

@@ -7,7 +7,7 @@ import io.firn.tools.emulator.access.Securable.Kind;
 import io.firn.tools.emulator.store.Name;
 import io.firn.tools.emulator.store.Table;
 import io.firn.tools.emulator.store.Transaction;
-import io.firn.tools.emulator.syntax.Tokens;
+import io.firn.tools.emulator.syntax.SqlTokens;
 import io.firn.tools.emulator.syntax.TypeParser;
 import java.io.IOException;
 import java.sql.SQLException;
@@ -71,7 +71,7 @@ public final class AccountUsage {
             .with(new Grant("USAGE", Kind.ROLE, Access.PUBLIC), true));
     for (Map.Entry<String, String> view : VIEWS.entrySet()) {
       Table table = new Table(SCHEMA.child(view.getKey()), view.getKey(), 0, List.of(), Set.of());
-      Tokens in = new Tokens(view.getValue());
+      SqlTokens in = new SqlTokens(view.getValue());
       do {
         table = table.withNewColumn(in.identifier(), TypeParser.read(in), true, null);
       } while (in.accept(","));

@@ -3,8 +3,8 @@ package io.firn.tools.emulator.sql;
 import static java.util.stream.Collectors.joining;
 
 import io.firn.tools.emulator.function.Term;
-import io.firn.tools.emulator.store.Column;
 import io.firn.tools.emulator.store.SqlError;
+import io.firn.tools.emulator.store.StoredColumn;
 import io.firn.tools.emulator.store.Table;
 import io.firn.tools.emulator.store.Type;
 import io.firn.tools.emulator.syntax.Expr;
@@ -21,7 +21,7 @@ final class Assignments {
   }
 
   /** DuckDB's INSERT of a query's rows into these columns. */
-  String insertion(Table table, List<Column> columns, Relation rows) {
+  String insertion(Table table, List<StoredColumn> columns, Relation rows) {
     String alias = context.alias();
     return "INSERT INTO %s (%s) SELECT %s FROM %s"
         .formatted(
@@ -31,7 +31,7 @@ final class Assignments {
             rows.as(alias));
   }
 
-  String set(Map<Column, Expr> assignments, Expressions expressions) {
+  String set(Map<StoredColumn, Expr> assignments, Expressions expressions) {
     return assignments.entrySet().stream()
         .map(
             a ->
@@ -42,11 +42,11 @@ final class Assignments {
   }
 
   static String storage(Table table) {
-    return table.columns().stream().map(Column::storage).collect(joining(", "));
+    return table.columns().stream().map(StoredColumn::storage).collect(joining(", "));
   }
 
   /** A value for every column of the table, given those for some. */
-  String row(Table table, List<Column> columns, List<Term> values) {
+  String row(Table table, List<StoredColumn> columns, List<Term> values) {
     if (values.size() != columns.size()) {
       throw SqlError.compilation(
           2020,
@@ -67,7 +67,7 @@ final class Assignments {
             .toList());
   }
 
-  private Term assign(Term value, Column column) {
+  private Term assign(Term value, StoredColumn column) {
     Term converted = convert(value, column);
     if (column.nullable()) {
       return converted;
@@ -85,7 +85,7 @@ final class Assignments {
   }
 
   /** Assignment allows fewer conversions than a cast does. */
-  Term convert(Term value, Column column) {
+  Term convert(Term value, StoredColumn column) {
     Type from = value.type();
     Type to = column.type();
     boolean castOnly =

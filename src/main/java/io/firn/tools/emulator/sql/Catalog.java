@@ -7,7 +7,7 @@ import io.firn.tools.emulator.access.Securable.Kind;
 import io.firn.tools.emulator.store.Name;
 import io.firn.tools.emulator.store.SqlError;
 import io.firn.tools.emulator.store.Transaction;
-import io.firn.tools.emulator.syntax.Tokens;
+import io.firn.tools.emulator.syntax.SqlTokens;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -32,15 +32,15 @@ final class Catalog {
 
   private final Context context;
   private final Access access;
-  private final Tokens in;
+  private final SqlTokens in;
 
-  Catalog(Context context, Tokens in) {
+  Catalog(Context context, SqlTokens in) {
     this.context = context;
     this.access = context.access;
     this.in = in;
   }
 
-  static Kind kind(Tokens in, String verb) {
+  static Kind kind(SqlTokens in, String verb) {
     String word = in.word();
     return Stream.of(Kind.values())
         .filter(kind -> kind.name().equals(word))
@@ -49,7 +49,7 @@ final class Catalog {
   }
 
   /** Reads NAME = value pairs, as far as they go. */
-  static Map<String, String> properties(Tokens in, Kind kind) {
+  static Map<String, String> properties(SqlTokens in, Kind kind) {
     Map<String, String> properties = new HashMap<>();
     while (!in.atEnd() && !in.sees("AS") && !in.sees("COPY GRANTS")) {
       // No session has secondary roles here.
@@ -68,7 +68,7 @@ final class Catalog {
     return properties;
   }
 
-  private static String property(Tokens in, Kind kind) {
+  private static String property(SqlTokens in, Kind kind) {
     String property = in.word();
     if (!property.matches(PROPERTIES.getOrDefault(kind, "COMMENT"))) {
       throw SqlError.unsupported(property + " for a " + kind);
@@ -77,7 +77,7 @@ final class Catalog {
   }
 
   /** Reads SET or UNSET. An unset property is empty. */
-  static Map<String, String> setOrUnset(Tokens in, Kind kind) {
+  static Map<String, String> setOrUnset(SqlTokens in, Kind kind) {
     if (in.accept("UNSET")) {
       return in.list(() -> property(in, kind)).stream()
           .distinct()
@@ -148,10 +148,9 @@ final class Catalog {
       }
       // Snowflake makes what was just created the session's current one.
       if (kind == Kind.DATABASE || kind == Kind.SCHEMA) {
-        session.database = name.parent().last();
-        session.schema = name.last();
+        session.useSchema(name.parent().last(), name.last());
       } else if (kind == Kind.WAREHOUSE) {
-        session.warehouse = name.last();
+        session.useWarehouse(name.last());
       }
       return object.with(properties);
     };

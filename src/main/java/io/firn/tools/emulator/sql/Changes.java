@@ -5,15 +5,15 @@ import io.firn.tools.emulator.function.Term;
 import io.firn.tools.emulator.sql.Plan.Heading;
 import io.firn.tools.emulator.sql.Scope.Field;
 import io.firn.tools.emulator.sql.Sources.From;
-import io.firn.tools.emulator.store.Column;
 import io.firn.tools.emulator.store.Name;
+import io.firn.tools.emulator.store.StoredColumn;
 import io.firn.tools.emulator.store.Table;
 import io.firn.tools.emulator.store.Transaction;
 import io.firn.tools.emulator.store.Type;
 import io.firn.tools.emulator.syntax.Expr;
 import io.firn.tools.emulator.syntax.ExpressionParser;
 import io.firn.tools.emulator.syntax.QueryParser;
-import io.firn.tools.emulator.syntax.Tokens;
+import io.firn.tools.emulator.syntax.SqlTokens;
 import java.math.BigDecimal;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -32,12 +32,12 @@ import org.jspecify.annotations.Nullable;
 /** INSERT, UPDATE, DELETE, TRUNCATE and MERGE. Each method starts after the statement's verb. */
 final class Changes {
   private final Context context;
-  private final Tokens in;
+  private final SqlTokens in;
   private final ExpressionParser parser;
   private final Sources sources;
   private final Assignments writes;
 
-  Changes(Context context, Tokens in) {
+  Changes(Context context, SqlTokens in) {
     this.context = context;
     this.in = in;
     this.writes = new Assignments(context);
@@ -49,7 +49,7 @@ final class Changes {
     in.refuse("OVERWRITE", "ALL", "FIRST");
     in.expect("INTO");
     Table table = target("INSERT");
-    List<Column> columns = listed(table);
+    List<StoredColumn> columns = listed(table);
     Relation rows;
     if (in.accept("VALUES")) {
       rows =
@@ -72,7 +72,7 @@ final class Changes {
     Table table = target("UPDATE");
     From target = aliased(table);
     in.expect("SET");
-    Map<Column, Expr> assignments = assignments(table);
+    Map<StoredColumn, Expr> assignments = assignments(table);
     From other = in.accept("FROM") ? sources.compile(new QueryParser(in).from(), List.of()) : null;
     Expressions expressions = over(target, other);
     String sql =
@@ -165,7 +165,7 @@ final class Changes {
     if (verb.equals("DELETE")) {
       return "";
     }
-    List<Column> columns = listed(table);
+    List<StoredColumn> columns = listed(table);
     in.expect("VALUES");
     List<Term> values =
         in.parenthesized(parser::expression).stream().map(expressions::compile).toList();
@@ -212,23 +212,23 @@ final class Changes {
     return new Expressions(context, new Scope(null, fields));
   }
 
-  private List<Column> listed(Table table) {
+  private List<StoredColumn> listed(Table table) {
     if (!in.sees("(") || in.seesQuery()) {
       return table.columns();
     }
-    List<Column> columns = in.parenthesized(() -> column(table));
-    TableDefinitions.requireDistinct(columns.stream().map(Column::name).toList());
+    List<StoredColumn> columns = in.parenthesized(() -> column(table));
+    TableDefinitions.requireDistinct(columns.stream().map(StoredColumn::name).toList());
     return columns;
   }
 
-  private Column column(Table table) {
+  private StoredColumn column(Table table) {
     return TableDefinitions.column(table, new Name(in.name()).last());
   }
 
-  private Map<Column, Expr> assignments(Table table) {
-    Map<Column, Expr> assignments = new LinkedHashMap<>();
+  private Map<StoredColumn, Expr> assignments(Table table) {
+    Map<StoredColumn, Expr> assignments = new LinkedHashMap<>();
     do {
-      Column column = column(table);
+      StoredColumn column = column(table);
       in.expect("=");
       assignments.put(column, parser.expression());
     } while (in.accept(","));

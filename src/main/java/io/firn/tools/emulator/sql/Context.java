@@ -46,11 +46,11 @@ final class Context {
     this.store = store;
     this.access = new Access(store);
     this.session = session;
-    this.terms = new Terms(callbacks, session.zone, session.formats());
+    this.terms = new Terms(callbacks, session.zone(), session.formats());
     this.functions = functions;
     this.describing = describing;
-    role = session.role;
-    home = Stream.of(session.database, session.schema).takeWhile(Objects::nonNull).toList();
+    role = session.role();
+    home = Stream.of(session.database(), session.schema()).takeWhile(Objects::nonNull).toList();
   }
 
   /** Completes a name from the current database and schema. */
@@ -108,7 +108,7 @@ final class Context {
     if (!usesWarehouse) {
       return;
     }
-    String name = session.warehouse;
+    String name = session.warehouse();
     if (name == null || !access.allows(role, "USAGE", Kind.WAREHOUSE, Name.of(name))) {
       throw new SqlError(
           606,

@@ -4,10 +4,10 @@ import io.firn.tools.emulator.access.Access;
 import io.firn.tools.emulator.access.Logins;
 import io.firn.tools.emulator.access.Securable;
 import io.firn.tools.emulator.access.Securable.Kind;
-import io.firn.tools.emulator.store.Column;
 import io.firn.tools.emulator.store.Name;
 import io.firn.tools.emulator.store.SqlError;
-import io.firn.tools.emulator.syntax.Tokens;
+import io.firn.tools.emulator.store.StoredColumn;
+import io.firn.tools.emulator.syntax.SqlTokens;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class Descriptions {
   private Descriptions() {}
 
-  static Plan plan(Context context, Tokens in) {
+  static Plan plan(Context context, SqlTokens in) {
     Kind kind = Catalog.kind(in, "DESCRIBE");
     Name name = context.qualify(kind, in.name());
     Access access = context.access;
@@ -39,7 +39,7 @@ final class Descriptions {
       }
       case USER ->
           user(
-              name.last().equals(context.session.user)
+              name.last().equals(context.session.user())
                   ? access.find(kind, name).orElseThrow()
                   : access.see(context.role, kind, name));
       default -> throw SqlError.unsupported("DESCRIBE " + kind);
@@ -49,7 +49,7 @@ final class Descriptions {
   private static Plan columns(Context context, Securable object) {
     Map<String, String> keys = object.properties();
     List<@Nullable Object[]> rows = new ArrayList<>();
-    for (Column column : Views.columns(context, object)) {
+    for (StoredColumn column : Views.columns(context, object)) {
       rows.add(
           new Object[] {
             column.name(),

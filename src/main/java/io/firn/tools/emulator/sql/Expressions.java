@@ -12,7 +12,7 @@ import io.firn.tools.emulator.store.SqlError;
 import io.firn.tools.emulator.store.Type;
 import io.firn.tools.emulator.syntax.Expr;
 import io.firn.tools.emulator.syntax.Query;
-import io.firn.tools.emulator.syntax.Tokens;
+import io.firn.tools.emulator.syntax.SqlTokens;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -142,13 +142,13 @@ final class Expressions {
     }
     Session session = context.session;
     return switch (call.arguments().isEmpty() ? call.name() : "") {
-      case "CURRENT_USER" -> text(session.user);
-      case "CURRENT_ROLE" -> text(session.role);
-      case "CURRENT_DATABASE" -> text(session.database);
-      case "CURRENT_SCHEMA" -> text(session.schema);
-      case "CURRENT_WAREHOUSE" -> text(session.warehouse);
+      case "CURRENT_USER" -> text(session.user());
+      case "CURRENT_ROLE" -> text(session.role());
+      case "CURRENT_DATABASE" -> text(session.database());
+      case "CURRENT_SCHEMA" -> text(session.schema());
+      case "CURRENT_WAREHOUSE" -> text(session.warehouse());
       case "CURRENT_ACCOUNT" -> text(Logins.ACCOUNT);
-      case "CURRENT_VERSION" -> text(Engine.VERSION);
+      case "CURRENT_VERSION" -> text(SqlEngine.VERSION);
       default -> invocation.compile();
     };
   }
@@ -192,7 +192,7 @@ final class Expressions {
       return text(
           function.call(
               context.role,
-              spelled -> context.qualify(Kind.TABLE, new Tokens(spelled).name()),
+              spelled -> context.qualify(Kind.TABLE, new SqlTokens(spelled).name()),
               invocation.arguments().stream()
                   .map(argument -> String.valueOf(argument.value()))
                   .toList()));

@@ -3,7 +3,7 @@ package io.firn.tools.emulator.sql;
 import io.firn.tools.emulator.function.Invocation;
 import io.firn.tools.emulator.function.Term;
 import io.firn.tools.emulator.function.Terms;
-import io.firn.tools.emulator.store.Json;
+import io.firn.tools.emulator.store.CanonicalJson;
 import io.firn.tools.emulator.store.SqlError;
 import io.firn.tools.emulator.store.Type;
 import io.firn.tools.emulator.value.Variants;
@@ -93,7 +93,7 @@ final class Flatten {
                     key.matches("[A-Za-z_]\\w*")
                         ? (path.isEmpty() ? "" : ".") + key
                         : "['" + key + "']";
-                add(Json.string(key), path + step, "", value);
+                add(CanonicalJson.string(key), path + step, "", value);
               });
     }
     if (!mode.equals("OBJECT")) {
@@ -105,7 +105,7 @@ final class Flatten {
   }
 
   private void add(String key, String path, String index, String value) {
-    entries.add(String.join(CELL, key, Json.string(path), index, value));
+    entries.add(String.join(CELL, key, CanonicalJson.string(path), index, value));
     if (recursive) {
       list(value, path);
     }

@@ -6,7 +6,7 @@ import io.firn.tools.emulator.access.Securable.Grant;
 import io.firn.tools.emulator.access.Securable.Kind;
 import io.firn.tools.emulator.store.Name;
 import io.firn.tools.emulator.store.SqlError;
-import io.firn.tools.emulator.syntax.Tokens;
+import io.firn.tools.emulator.syntax.SqlTokens;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
@@ -41,10 +41,10 @@ final class Grants {
           Kind.PIPE, List.of("MONITOR", "OPERATE"));
 
   private final Context context;
-  private final Tokens in;
+  private final SqlTokens in;
   private final boolean granting;
 
-  Grants(Context context, Tokens in, boolean granting) {
+  Grants(Context context, SqlTokens in, boolean granting) {
     this.context = context;
     this.in = in;
     this.granting = granting;

@@ -3,9 +3,9 @@ package io.firn.tools.emulator.sql;
 import io.firn.tools.emulator.access.Securable;
 import io.firn.tools.emulator.access.Securable.Kind;
 import io.firn.tools.emulator.sql.Plan.Heading;
-import io.firn.tools.emulator.store.Column;
 import io.firn.tools.emulator.store.Name;
 import io.firn.tools.emulator.store.SqlError;
+import io.firn.tools.emulator.store.StoredColumn;
 import io.firn.tools.emulator.store.Type;
 import java.math.BigDecimal;
 import java.util.Arrays;
@@ -52,7 +52,7 @@ final class InformationSchema {
     };
   }
 
-  private static List<Column> columns(Context context, Securable object) {
+  private static List<StoredColumn> columns(Context context, Securable object) {
     try {
       return Views.columns(context, object);
     } catch (SqlError brokenView) {
@@ -60,7 +60,7 @@ final class InformationSchema {
     }
   }
 
-  private static @Nullable Object[] describe(Securable table, Column column) {
+  private static @Nullable Object[] describe(Securable table, StoredColumn column) {
     Type type = column.type();
     boolean number = type.is(Type.Kind.NUMBER);
     BigDecimal size = BigDecimal.valueOf(type.size());

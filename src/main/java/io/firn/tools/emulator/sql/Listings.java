@@ -6,7 +6,7 @@ import io.firn.tools.emulator.access.Securable.Kind;
 import io.firn.tools.emulator.store.Name;
 import io.firn.tools.emulator.store.SqlError;
 import io.firn.tools.emulator.store.Table;
-import io.firn.tools.emulator.syntax.Tokens;
+import io.firn.tools.emulator.syntax.SqlTokens;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.ZoneOffset;
@@ -26,14 +26,14 @@ import org.jspecify.annotations.Nullable;
 /** SHOW. Each result has those of Snowflake's columns that mean something here. */
 final class Listings {
   private final Context context;
-  private final Tokens in;
+  private final SqlTokens in;
 
-  Listings(Context context, Tokens in) {
+  Listings(Context context, SqlTokens in) {
     this.context = context;
     this.in = in;
   }
 
-  static Kind plural(Tokens in) {
+  static Kind plural(SqlTokens in) {
     String word = in.word();
     return Stream.of(Kind.values())
         .filter(kind -> word.equals(kind + "S"))
@@ -80,12 +80,12 @@ final class Listings {
         Set.of());
   }
 
-  Plan show(Map<String, Engine.Listing> extensions) {
+  Plan show(Map<String, SqlEngine.Listing> extensions) {
     if (in.accept("GRANTS")) {
       return grants();
     }
     in.accept("TERSE");
-    Engine.Listing extension =
+    SqlEngine.Listing extension =
         extensions.get(in.acceptAny(extensions.keySet().toArray(String[]::new)));
     boolean iceberg = in.accept("ICEBERG");
     Kind kind = extension == null ? plural(in) : Kind.TABLE;
@@ -156,10 +156,10 @@ final class Listings {
                   .parts()
                   .equals(
                       switch (object.kind()) {
-                        case SCHEMA -> Arrays.asList(session.database, session.schema);
-                        case DATABASE -> Arrays.asList(session.database);
-                        case WAREHOUSE -> Arrays.asList(session.warehouse);
-                        default -> List.of(session.role);
+                        case SCHEMA -> Arrays.asList(session.database(), session.schema());
+                        case DATABASE -> Arrays.asList(session.database());
+                        case WAREHOUSE -> Arrays.asList(session.warehouse());
+                        default -> List.of(session.role());
                       })
               ? "Y"
               : "N";
@@ -174,7 +174,7 @@ final class Listings {
 
   private Name container(Kind listed) {
     List<String> current =
-        Stream.of(context.session.database, context.session.schema)
+        Stream.of(context.session.database(), context.session.schema())
             .takeWhile(Objects::nonNull)
             .toList();
     if (!in.accept("IN")) {
@@ -219,8 +219,8 @@ final class Listings {
     Kind kind = Catalog.kind(in, "SHOW GRANTS ON");
     Name name = context.qualify(kind, in.name());
     boolean own =
-        (kind == Kind.USER && name.last().equals(context.session.user))
-            || (kind == Kind.ROLE && context.access.userHolds(context.session.user, name.last()));
+        (kind == Kind.USER && name.last().equals(context.session.user()))
+            || (kind == Kind.ROLE && context.access.userHolds(context.session.user(), name.last()));
     if (on || !own) {
       context.access.see(context.role, kind, name);
     }

@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import io.firn.tools.emulator.function.Term;
 import io.firn.tools.emulator.sql.Plan.Heading;
-import io.firn.tools.emulator.store.Column;
 import io.firn.tools.emulator.store.SqlError;
+import io.firn.tools.emulator.store.StoredColumn;
 import io.firn.tools.emulator.store.Table;
 import io.firn.tools.emulator.store.Type;
 import java.math.BigDecimal;
@@ -22,7 +22,7 @@ record Relation(String sql, List<Heading> columns) {
             .toList();
     return select(
         "",
-        table.columns().stream().map(Column::name).toList(),
+        table.columns().stream().map(StoredColumn::name).toList(),
         values,
         " FROM " + table.storage() + " t");
   }

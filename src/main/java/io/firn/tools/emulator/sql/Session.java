@@ -2,7 +2,7 @@ package io.firn.tools.emulator.sql;
 
 import io.firn.tools.emulator.store.SqlError;
 import io.firn.tools.emulator.store.Type;
-import io.firn.tools.emulator.value.Times;
+import io.firn.tools.emulator.value.DateTimes;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
@@ -11,13 +11,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Who sends statements, and in which role, schema, warehouse and time zone. */
 public final class Session {
-  final String user;
-  volatile String role;
-  volatile @Nullable String database;
-  volatile @Nullable String schema;
-  volatile @Nullable String warehouse;
-  volatile ZoneId zone = ZoneId.of("America/Los_Angeles");
-  volatile String queryTag = "";
+  private final String user;
+  private volatile String role;
+  private volatile @Nullable String database;
+  private volatile @Nullable String schema;
+  private volatile @Nullable String warehouse;
+  private volatile ZoneId zone = ZoneId.of("America/Los_Angeles");
+  private volatile String queryTag = "";
 
   private final Map<String, String> formats = new ConcurrentHashMap<>();
 
@@ -26,14 +26,14 @@ public final class Session {
     this.role = role;
     for (Type type :
         List.of(Type.DATE, Type.TIME, Type.TIMESTAMP_NTZ, Type.TIMESTAMP_LTZ, Type.TIMESTAMP_TZ)) {
-      formats.put(type.kind() + "_OUTPUT_FORMAT", Times.usualFormat(type));
+      formats.put(type.kind() + "_OUTPUT_FORMAT", DateTimes.usualFormat(type));
     }
   }
 
   /** Sets a parameter, and tells whether the emulator knows it. */
   public boolean set(String parameter, String value) {
     switch (parameter) {
-      case "TIMEZONE" -> zone = Times.zone(value);
+      case "TIMEZONE" -> zone = DateTimes.zone(value);
       case "QUERY_TAG" -> queryTag = value;
       case "AUTOCOMMIT" -> {
         if (!value.equalsIgnoreCase("true")) {
@@ -61,11 +61,24 @@ public final class Session {
         if (!formats.containsKey(parameter)) {
           return false;
         }
-        Times.format(value);
+        DateTimes.format(value);
         formats.put(parameter, value);
       }
     }
     return true;
+  }
+
+  void useRole(String role) {
+    this.role = role;
+  }
+
+  void useSchema(@Nullable String database, @Nullable String schema) {
+    this.database = database;
+    this.schema = schema;
+  }
+
+  void useWarehouse(@Nullable String warehouse) {
+    this.warehouse = warehouse;
   }
 
   public String user() {

@@ -1,12 +1,12 @@
 package io.firn.tools.emulator.sql;
 
 import io.firn.tools.emulator.access.Securable.Kind;
-import io.firn.tools.emulator.store.Column;
 import io.firn.tools.emulator.store.Name;
 import io.firn.tools.emulator.store.SqlError;
+import io.firn.tools.emulator.store.StoredColumn;
 import io.firn.tools.emulator.store.Table;
 import io.firn.tools.emulator.store.Type;
-import io.firn.tools.emulator.syntax.Tokens;
+import io.firn.tools.emulator.syntax.SqlTokens;
 import io.firn.tools.emulator.syntax.TypeParser;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -26,10 +26,10 @@ final class TableAlterations {
   }
 
   private final Context context;
-  private final Tokens in;
+  private final SqlTokens in;
   private final Map<String, String> properties = new HashMap<>();
 
-  TableAlterations(Context context, Tokens in) {
+  TableAlterations(Context context, SqlTokens in) {
     this.context = context;
     this.in = in;
   }
@@ -65,10 +65,10 @@ final class TableAlterations {
       String to = in.identifier();
       return List.of(
           table -> {
-            Column old = TableDefinitions.column(table, from);
+            StoredColumn old = TableDefinitions.column(table, from);
             requireAbsent(table, to);
             return table.withColumn(
-                new Column(
+                new StoredColumn(
                     old.ordinal(), to, old.type(), old.nullable(), old.comment(), old.fallback()));
           });
     }
@@ -80,7 +80,7 @@ final class TableAlterations {
     in.accept("COLUMN");
     boolean optional = in.accept("IF NOT EXISTS");
     TableDefinitions definitions = new TableDefinitions(context, in);
-    Column column = definitions.definition();
+    StoredColumn column = definitions.definition();
     if (!definitions.keys.isEmpty() || column.fallback() != null) {
       throw SqlError.unsupported("keys and defaults in ADD COLUMN");
     }
@@ -116,7 +116,7 @@ final class TableAlterations {
     String comment = action.equals("COMMENT") ? in.string() : null;
     Type type = action.isEmpty() || action.endsWith("TYPE") ? TypeParser.read(in) : null;
     return table -> {
-      Column old = TableDefinitions.column(table, name);
+      StoredColumn old = TableDefinitions.column(table, name);
       boolean nullable = action.endsWith("NULL") ? action.startsWith("DROP") : old.nullable();
       if (old.nullable() && !nullable && anyRow(table, old.storage() + " IS NULL")) {
         throw new SqlError(
@@ -128,7 +128,7 @@ final class TableAlterations {
         checkChange(table, old, type);
       }
       return table.withColumn(
-          new Column(
+          new StoredColumn(
               old.ordinal(),
               name,
               type == null ? old.type() : type,
@@ -139,7 +139,7 @@ final class TableAlterations {
   }
 
   /** Snowflake only lengthens a VARCHAR, or gives a NUMBER another precision that fits its data. */
-  private void checkChange(Table table, Column column, Type to) throws SQLException {
+  private void checkChange(Table table, StoredColumn column, Type to) throws SQLException {
     Type from = column.type();
     boolean allowed =
         from.is(to.kind())
@@ -167,7 +167,7 @@ final class TableAlterations {
       if (optional && table.column(name).isEmpty()) {
         return table;
       }
-      List<Column> kept = new ArrayList<>(table.columns());
+      List<StoredColumn> kept = new ArrayList<>(table.columns());
       kept.remove(TableDefinitions.column(table, name));
       if (kept.isEmpty()) {
         throw SqlError.compilation(2062, "42601", "cannot drop the only column of a table");

@@ -2,15 +2,15 @@ package io.firn.tools.emulator.sql;
 
 import io.firn.tools.emulator.access.Securable.Kind;
 import io.firn.tools.emulator.function.Term;
-import io.firn.tools.emulator.store.Column;
 import io.firn.tools.emulator.store.Name;
 import io.firn.tools.emulator.store.SqlError;
+import io.firn.tools.emulator.store.StoredColumn;
 import io.firn.tools.emulator.store.Table;
 import io.firn.tools.emulator.store.Type;
 import io.firn.tools.emulator.syntax.Expr;
 import io.firn.tools.emulator.syntax.ExpressionParser;
 import io.firn.tools.emulator.syntax.QueryParser;
-import io.firn.tools.emulator.syntax.Tokens;
+import io.firn.tools.emulator.syntax.SqlTokens;
 import io.firn.tools.emulator.syntax.TypeParser;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -24,17 +24,17 @@ import org.jspecify.annotations.Nullable;
 /** CREATE TABLE, and the parts of it that ALTER TABLE shares. */
 final class TableDefinitions {
   private final Context context;
-  private final Tokens in;
+  private final SqlTokens in;
 
   /** Snowflake does not enforce keys, so they are only kept, as "PRIMARY KEY name", for DESC. */
   final Map<String, String> keys = new HashMap<>();
 
-  TableDefinitions(Context context, Tokens in) {
+  TableDefinitions(Context context, SqlTokens in) {
     this.context = context;
     this.in = in;
   }
 
-  static Column column(Table table, String name) {
+  static StoredColumn column(Table table, String name) {
     return table.column(name).orElseThrow(() -> Scope.invalid(List.of(name)));
   }
 
@@ -64,7 +64,7 @@ final class TableDefinitions {
 
   Catalog.Definition create(Name name) {
     in.refuse("CLONE", "USING TEMPLATE");
-    List<Column> columns = new ArrayList<>();
+    List<StoredColumn> columns = new ArrayList<>();
     if (in.accept("LIKE")) {
       columns.addAll(context.table(context.qualify(Kind.TABLE, in.name()), "SELECT").columns());
     } else if (in.accept("(")) {
@@ -81,12 +81,12 @@ final class TableDefinitions {
     Map<String, String> properties = Catalog.properties(in, Kind.TABLE);
     properties.putAll(keys);
     Relation rows = columns.isEmpty() || in.sees("AS") ? query(columns) : null;
-    requireDistinct(columns.stream().map(Column::name).toList());
-    List<Column> numbered = new ArrayList<>();
-    for (Column column : columns) {
+    requireDistinct(columns.stream().map(StoredColumn::name).toList());
+    List<StoredColumn> numbered = new ArrayList<>();
+    for (StoredColumn column : columns) {
       boolean nullable = column.nullable() && !keys.containsKey("PRIMARY KEY " + column.name());
       numbered.add(
-          new Column(
+          new StoredColumn(
               numbered.size() + 1,
               column.name(),
               column.type(),
@@ -107,14 +107,14 @@ final class TableDefinitions {
   }
 
   /** Reads AS and a query, which gives the columns if there are none yet. */
-  private Relation query(List<Column> columns) {
+  private Relation query(List<StoredColumn> columns) {
     in.expect("AS");
     context.useWarehouse();
     Relation rows = new Queries(context).compile(new QueryParser(in).query(), Scope.empty());
     if (columns.isEmpty()) {
       for (Plan.Heading column : rows.columns()) {
         columns.add(
-            new Column(
+            new StoredColumn(
                 0,
                 column.name(),
                 column.type().is(Type.Kind.NULL) ? Type.VARCHAR : column.type(),
@@ -126,13 +126,13 @@ final class TableDefinitions {
   }
 
   /** One column, with no ordinal yet. */
-  Column definition() {
+  StoredColumn definition() {
     in.refuse("CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "CURRENT_USER");
     String name = new Name(in.name()).last();
     Type type = TypeParser.read(in);
     boolean nullable = true;
     String comment = null;
-    Column.Default fallback = null;
+    StoredColumn.Default fallback = null;
     while (true) {
       in.refuse("AUTOINCREMENT", "IDENTITY", "COLLATE", "REFERENCES", "AS");
       String option =
@@ -143,13 +143,13 @@ final class TableDefinitions {
         case "COMMENT" -> comment = in.string();
         case "PRIMARY KEY", "UNIQUE" -> keys.put(option + " " + name, "Y");
         default -> {
-          return new Column(0, name, type, nullable, comment, fallback);
+          return new StoredColumn(0, name, type, nullable, comment, fallback);
         }
       }
     }
   }
 
-  private Column.@Nullable Default fallback(Type type) {
+  private StoredColumn.@Nullable Default fallback(Type type) {
     int start = in.position();
     Expr written = new ExpressionParser(in).sum();
     Expr unsigned =
@@ -162,7 +162,7 @@ final class TableDefinitions {
     }
     return value.value() == null
         ? null
-        : new Column.Default(in.textFrom(start), type.encode(value.value()).toString());
+        : new StoredColumn.Default(in.textFrom(start), type.encode(value.value()).toString());
   }
 
   private boolean constraint() {

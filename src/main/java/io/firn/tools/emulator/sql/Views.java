@@ -2,13 +2,13 @@ package io.firn.tools.emulator.sql;
 
 import io.firn.tools.emulator.access.Securable;
 import io.firn.tools.emulator.access.Securable.Kind;
-import io.firn.tools.emulator.store.Column;
-import io.firn.tools.emulator.store.Json;
+import io.firn.tools.emulator.store.CanonicalJson;
 import io.firn.tools.emulator.store.Name;
 import io.firn.tools.emulator.store.SqlError;
+import io.firn.tools.emulator.store.StoredColumn;
 import io.firn.tools.emulator.store.Table;
 import io.firn.tools.emulator.syntax.QueryParser;
-import io.firn.tools.emulator.syntax.Tokens;
+import io.firn.tools.emulator.syntax.SqlTokens;
 import io.firn.tools.emulator.value.Variants;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,7 +18,7 @@ import java.util.Map;
 final class Views {
   private Views() {}
 
-  static Catalog.Definition create(Context context, Tokens in, Name name) {
+  static Catalog.Definition create(Context context, SqlTokens in, Name name) {
     List<String> declared = in.columnNames();
     boolean copyGrants = in.accept("COPY GRANTS");
     Map<String, String> properties = Catalog.properties(in, Kind.VIEW);
@@ -33,7 +33,7 @@ final class Views {
     List<String> names = relation.named(declared).names();
     TableDefinitions.requireDistinct(names);
     properties.put("TEXT", text);
-    properties.put("COLUMNS", Variants.array(names.stream().map(Json::string).toList()));
+    properties.put("COLUMNS", Variants.array(names.stream().map(CanonicalJson::string).toList()));
     return (transaction, object) -> {
       Securable view = object.with(properties);
       if (copyGrants) {
@@ -61,14 +61,15 @@ final class Views {
   }
 
   /** The columns of a table or view. */
-  static List<Column> columns(Context context, Securable object) {
+  static List<StoredColumn> columns(Context context, Securable object) {
     if (object.kind() == Kind.TABLE) {
       return context.store.table(object.name()).map(Table::columns).orElse(List.of());
     }
-    List<Column> columns = new ArrayList<>();
+    List<StoredColumn> columns = new ArrayList<>();
     read(context, object)
         .columns()
-        .forEach(c -> columns.add(new Column(columns.size() + 1, c.name(), c.type(), true, null)));
+        .forEach(
+            c -> columns.add(new StoredColumn(columns.size() + 1, c.name(), c.type(), true, null)));
     return columns;
   }
 
@@ -77,6 +78,7 @@ final class Views {
         name,
         owner,
         () ->
-            new Queries(context).compile(new QueryParser(new Tokens(text)).query(), Scope.empty()));
+            new Queries(context)
+                .compile(new QueryParser(new SqlTokens(text)).query(), Scope.empty()));
   }
 }

@@ -1,5 +1,7 @@
 package io.firn.tools.emulator.store;
 
+import static java.util.Objects.requireNonNull;
+
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.DriverManager;
@@ -99,6 +101,10 @@ public final class Store implements AutoCloseable {
     }
   }
 
+  static String storedName(Class<?> type) {
+    return requireNonNull(type.getAnnotation(StoredAs.class), type + " needs @StoredAs").value();
+  }
+
   SortedMap<String, Object> records(Class<?> type) {
     return state.computeIfAbsent(type, this::load);
   }
@@ -108,10 +114,10 @@ public final class Store implements AutoCloseable {
     try (DuckDBConnection connection = reader();
         PreparedStatement query =
             connection.prepareStatement("SELECT key, value FROM state WHERE class = ?")) {
-      query.setString(1, type.getSimpleName());
+      query.setString(1, storedName(type));
       try (ResultSet rows = query.executeQuery()) {
         while (rows.next()) {
-          records.put(rows.getString(1), Json.MAPPER.readValue(rows.getString(2), type));
+          records.put(rows.getString(1), CanonicalJson.MAPPER.readValue(rows.getString(2), type));
         }
       }
     } catch (SQLException | IOException e) {

@@ -14,8 +14,9 @@ import org.jspecify.annotations.Nullable;
  * @param storage the DuckDB table; a table that is replaced, or dropped and made again, has another
  * @param version raised by each change of the columns
  */
+@StoredAs("Table")
 public record Table(
-    Name name, String storage, long version, List<Column> columns, Set<Flag> flags) {
+    Name name, String storage, long version, List<StoredColumn> columns, Set<Flag> flags) {
   /** What can be switched on for a table. */
   public enum Flag {
     ENABLE_SCHEMA_EVOLUTION,
@@ -28,7 +29,7 @@ public record Table(
     return flags.contains(flag);
   }
 
-  public Optional<Column> column(String name) {
+  public Optional<StoredColumn> column(String name) {
     return columns.stream().filter(column -> column.name().equals(name)).findFirst();
   }
 
@@ -41,21 +42,21 @@ public record Table(
     return new Table(name, storage, version, columns, changed);
   }
 
-  public Table withColumns(List<Column> changed) {
+  public Table withColumns(List<StoredColumn> changed) {
     return changed.equals(columns)
         ? this
         : new Table(name, storage, version + 1, List.copyOf(changed), flags);
   }
 
   public Table withNewColumn(String name, Type type, boolean nullable, @Nullable String comment) {
-    List<Column> changed = new ArrayList<>(columns);
+    List<StoredColumn> changed = new ArrayList<>(columns);
     int ordinal = columns.isEmpty() ? 1 : columns.get(columns.size() - 1).ordinal() + 1;
-    changed.add(new Column(ordinal, name, type, nullable, comment));
+    changed.add(new StoredColumn(ordinal, name, type, nullable, comment));
     return withColumns(changed);
   }
 
   /** Replaces the column that has the same ordinal. */
-  public Table withColumn(Column changed) {
+  public Table withColumn(StoredColumn changed) {
     return withColumns(
         columns.stream().map(old -> old.ordinal() == changed.ordinal() ? changed : old).toList());
   }

@@ -26,7 +26,7 @@ public final class Transaction {
     this.connection = connection;
   }
 
-  /** For DuckDB's own SQL over {@link Table#storage} and {@link Column#storage}. */
+  /** For DuckDB's own SQL over {@link Table#storage} and {@link StoredColumn#storage}. */
   public DuckDBConnection connection() {
     return connection;
   }
@@ -44,15 +44,15 @@ public final class Transaction {
     Map<String, Object> records = store.records(value.getClass());
     update(
         "INSERT OR REPLACE INTO state VALUES (?, ?, ?)",
-        value.getClass().getSimpleName(),
+        Store.storedName(value.getClass()),
         key,
-        Json.MAPPER.writeValueAsString(value));
+        CanonicalJson.MAPPER.writeValueAsString(value));
     onCommit.add(() -> records.put(key, value));
   }
 
   public void remove(Class<? extends Record> type, String key) throws SQLException {
     Map<String, Object> records = store.records(type);
-    update("DELETE FROM state WHERE class = ? AND key = ?", type.getSimpleName(), key);
+    update("DELETE FROM state WHERE class = ? AND key = ?", Store.storedName(type), key);
     onCommit.add(() -> records.remove(key));
   }
 
@@ -64,9 +64,9 @@ public final class Transaction {
       create(table);
     } else {
       String alter = "ALTER TABLE " + table.storage();
-      List<String> before = old.get().columns().stream().map(Column::storage).toList();
-      List<String> after = table.columns().stream().map(Column::storage).toList();
-      for (Column column : table.columns()) {
+      List<String> before = old.get().columns().stream().map(StoredColumn::storage).toList();
+      List<String> after = table.columns().stream().map(StoredColumn::storage).toList();
+      for (StoredColumn column : table.columns()) {
         if (!before.contains(column.storage())) {
           execute(alter + " ADD COLUMN " + definition(column));
         }
@@ -134,7 +134,7 @@ public final class Transaction {
     execute("CREATE TABLE IF NOT EXISTS " + table.storage() + " (" + columns + ")");
   }
 
-  private static String definition(Column column) {
+  private static String definition(StoredColumn column) {
     return column.storage() + " " + column.type().storage();
   }
 

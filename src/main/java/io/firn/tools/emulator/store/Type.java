@@ -40,7 +40,9 @@ public record Type(Kind kind, int size, int scale) {
     TIMESTAMP_LTZ,
     /** OffsetDateTime; DECIMAL(38, 0) nanoseconds since 1970 * 16384 + offset minutes + 1440. */
     TIMESTAMP_TZ,
-    /** A String of {@link Json#canonical} text, stored as it is. OBJECT and ARRAY likewise. */
+    /**
+     * A String of {@link CanonicalJson#canonical} text, stored as it is. OBJECT and ARRAY likewise.
+     */
     VARIANT,
     OBJECT,
     ARRAY,

@@ -2,9 +2,9 @@ package io.firn.tools.emulator.streaming;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.firn.tools.emulator.store.Column;
-import io.firn.tools.emulator.store.Json;
+import io.firn.tools.emulator.store.CanonicalJson;
 import io.firn.tools.emulator.store.Name;
+import io.firn.tools.emulator.store.StoredColumn;
 import io.firn.tools.emulator.store.Table;
 import io.firn.tools.emulator.store.Type;
 import java.io.IOException;
@@ -27,7 +27,7 @@ final class ClassicColumns {
 
   private ClassicColumns() {}
 
-  static Map<String, Object> describe(Column column) {
+  static Map<String, Object> describe(StoredColumn column) {
     Type type = column.type();
     Map<String, Object> fields = new HashMap<>();
     fields.put("name", Name.spell(column.name()));
@@ -64,7 +64,7 @@ final class ClassicColumns {
   static List<@Nullable Object[]> rows(ParquetChunk chunk, Table table) throws IOException {
     @Nullable Object[][] rows = new Object[chunk.rows()][table.columns().size()];
     int index = 0;
-    for (Column column : table.columns()) {
+    for (StoredColumn column : table.columns()) {
       @Nullable Object[] values = chunk.columns().get(column.ordinal());
       if (values == null) {
         throw new IOException("the chunk lacks the column " + column.name());
@@ -81,7 +81,7 @@ final class ClassicColumns {
   private static Object value(Object raw, Type type) {
     if (raw instanceof byte[] bytes && !type.is(Type.Kind.BINARY)) {
       String text = new String(bytes, UTF_8);
-      return type.semiStructured() ? Json.canonical(text) : text;
+      return type.semiStructured() ? CanonicalJson.canonical(text) : text;
     }
     if (!(raw instanceof BigInteger unscaled)) {
       return raw;

@@ -1,6 +1,6 @@
 package io.firn.tools.emulator.streaming;
 
-import io.firn.tools.emulator.store.Json;
+import io.firn.tools.emulator.store.CanonicalJson;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -87,13 +87,16 @@ public record Fault(Kind kind, Call call, String match, int status, int times) {
 
   /** Injects this into the emulator at a URL. */
   public void send(String url) throws IOException, InterruptedException {
-    String json = Json.MAPPER.writeValueAsString(this);
+    String json = CanonicalJson.MAPPER.writeValueAsString(this);
     call(url, HttpRequest.newBuilder().POST(HttpRequest.BodyPublishers.ofString(json)));
   }
 
   /** {@link Faults#strikes} of the emulator at a URL. */
   public static long strikes(String url) throws IOException, InterruptedException {
-    return Json.MAPPER.readTree(call(url, HttpRequest.newBuilder())).path("strikes").asLong();
+    return CanonicalJson.MAPPER
+        .readTree(call(url, HttpRequest.newBuilder()))
+        .path("strikes")
+        .asLong();
   }
 
   private static String call(String url, HttpRequest.Builder request)

@@ -3,9 +3,14 @@ package io.firn.tools.emulator.streaming;
 import com.fasterxml.jackson.databind.JsonMappingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import io.firn.tools.emulator.channel.ChannelId;
+import io.firn.tools.emulator.channel.ChannelRegistry;
+import io.firn.tools.emulator.channel.ChannelWriter;
+import io.firn.tools.emulator.channel.Committer;
+import io.firn.tools.emulator.channel.StatusCode;
 import io.firn.tools.emulator.http.Request;
 import io.firn.tools.emulator.http.Response;
-import io.firn.tools.emulator.store.Json;
+import io.firn.tools.emulator.store.CanonicalJson;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.Map;
@@ -17,13 +22,14 @@ public final class Faults {
   final RequestFaults requests = new RequestFaults(strikes);
   final AtomicLong toSkip = new AtomicLong();
 
-  private final Ledger ledger;
+  private final ChannelRegistry registry;
   private final Committer committer;
   private final AccountFaults account;
   private final Runnable expireLogins;
 
-  Faults(Ledger ledger, Committer committer, AccountFaults account, Runnable expireLogins) {
-    this.ledger = ledger;
+  Faults(
+      ChannelRegistry registry, Committer committer, AccountFaults account, Runnable expireLogins) {
+    this.registry = registry;
     this.committer = committer;
     this.account = account;
     this.expireLogins = expireLogins;
@@ -57,14 +63,14 @@ public final class Faults {
   }
 
   private void strikeChannels(Fault fault) throws SQLException, IOException {
-    for (Writer writer : ledger.writers()) {
+    for (ChannelWriter writer : registry.writers()) {
       ChannelId id = writer.id;
       if (RequestFaults.contains(id.table() + " " + id.name(), fault)
-          && ledger.state(id).isPresent()) {
+          && registry.state(id).isPresent()) {
         switch (fault.kind()) {
-          case STEAL -> ledger.open(id, writer.role, null);
-          case FORGET -> ledger.drop(id);
-          default -> writer.invalidate(Code.ERR_CHANNEL_MUST_BE_REOPENED);
+          case STEAL -> registry.open(id, writer.role, null);
+          case FORGET -> registry.drop(id);
+          default -> writer.invalidate(StatusCode.ERR_CHANNEL_MUST_BE_REOPENED);
         }
         strikes.incrementAndGet();
       }
@@ -84,12 +90,12 @@ public final class Faults {
     if (!given.hasNonNull("kind")) {
       return Response.text(400, "Name the fault's kind.");
     }
-    ObjectNode fault = Json.MAPPER.valueToTree(Fault.HEAL);
+    ObjectNode fault = CanonicalJson.MAPPER.valueToTree(Fault.HEAL);
     given.properties().stream()
         .filter(field -> !field.getValue().isNull())
         .forEach(field -> fault.set(field.getKey(), field.getValue()));
     try {
-      inject(Json.MAPPER.treeToValue(fault, Fault.class));
+      inject(CanonicalJson.MAPPER.treeToValue(fault, Fault.class));
     } catch (JsonMappingException e) {
       return Response.text(400, e.getOriginalMessage());
     }

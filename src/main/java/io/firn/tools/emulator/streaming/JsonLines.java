@@ -5,9 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import io.firn.tools.emulator.store.Column;
-import io.firn.tools.emulator.store.Json;
+import io.firn.tools.emulator.channel.ChannelId;
+import io.firn.tools.emulator.channel.PendingRows;
+import io.firn.tools.emulator.store.CanonicalJson;
 import io.firn.tools.emulator.store.SqlError;
+import io.firn.tools.emulator.store.StoredColumn;
 import io.firn.tools.emulator.store.Table;
 import java.io.IOException;
 import java.math.BigDecimal;
@@ -28,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * One append to the high-performance service. A row that does not fit is skipped, and a key with no
  * column is dropped without a word unless the table evolves.
  */
-final class JsonLines implements Batch.Payload {
+final class JsonLines implements PendingRows.Payload {
   private static final int MAX_NEW_COLUMNS = 100;
   private static final int MAX_NAME = 255;
 
@@ -67,11 +69,11 @@ final class JsonLines implements Batch.Payload {
   }
 
   @Override
-  public Batch.Rows read(Table table) throws IOException {
+  public PendingRows.Rows read(Table table) throws IOException {
     boolean evolves = mayEvolve && table.has(Table.Flag.ENABLE_SCHEMA_EVOLUTION);
     Set<String> known =
         table.columns().stream().map(column -> fold(column.name())).collect(Collectors.toSet());
-    Map<String, Field> unknown = new LinkedHashMap<>();
+    Map<String, JsonField> unknown = new LinkedHashMap<>();
     Table evolved = table;
     List<@Nullable Object[]> good = new ArrayList<>();
     List<Object[]> skipped = new ArrayList<>();
@@ -81,16 +83,16 @@ final class JsonLines implements Batch.Payload {
         end++;
       }
       try {
-        Map<String, Field> fields = parse(start, end);
-        Map<String, Field> folded = new LinkedHashMap<>();
+        Map<String, JsonField> fields = parse(start, end);
+        Map<String, JsonField> folded = new LinkedHashMap<>();
         fields.forEach((key, field) -> folded.putIfAbsent(fold(key), field));
         if (evolves && !known.containsAll(folded.keySet())) {
           folded.forEach((name, field) -> unknown.merge(name, field, (a, b) -> a.isNull() ? b : a));
         }
         @Nullable Object[] row = new Object[table.columns().size()];
         for (int i = 0; i < row.length; i++) {
-          Column column = table.columns().get(i);
-          Field field = fields.getOrDefault(column.name(), folded.get(fold(column.name())));
+          StoredColumn column = table.columns().get(i);
+          JsonField field = fields.getOrDefault(column.name(), folded.get(fold(column.name())));
           if (field != null && !field.isNull()) {
             row[i] = value(field, column);
           } else if (field == null && column.fallback() != null) {
@@ -111,15 +113,15 @@ final class JsonLines implements Batch.Payload {
       }
     }
     unknown.keySet().removeAll(known);
-    return new Batch.Rows(withColumns(evolved, unknown), good, skipped, reason);
+    return new PendingRows.Rows(withColumns(evolved, unknown), good, skipped, reason);
   }
 
-  private Map<String, Field> parse(int start, int end) throws BadRow {
-    Map<String, Field> fields = new LinkedHashMap<>();
-    try (JsonParser parser = Json.MAPPER.createParser(lines, start, end - start)) {
+  private Map<String, JsonField> parse(int start, int end) throws BadRow {
+    Map<String, JsonField> fields = new LinkedHashMap<>();
+    try (JsonParser parser = CanonicalJson.MAPPER.createParser(lines, start, end - start)) {
       boolean valid = parser.nextToken() == JsonToken.START_OBJECT;
       while (valid && parser.nextToken() != JsonToken.END_OBJECT) {
-        valid = fields.put(parser.currentName(), Field.read(parser)) == null;
+        valid = fields.put(parser.currentName(), JsonField.read(parser)) == null;
       }
       if (valid && parser.nextToken() == null) {
         return fields;
@@ -130,7 +132,7 @@ final class JsonLines implements Batch.Payload {
     }
   }
 
-  private static Object value(Field field, Column column) throws BadRow {
+  private static Object value(JsonField field, StoredColumn column) throws BadRow {
     try {
       return field.as(column.type());
     } catch (IllegalArgumentException | ArithmeticException | DateTimeException e) {
@@ -138,11 +140,11 @@ final class JsonLines implements Batch.Payload {
     }
   }
 
-  private static Table withColumns(Table table, Map<String, Field> added) throws IOException {
+  private static Table withColumns(Table table, Map<String, JsonField> added) throws IOException {
     if (added.size() > MAX_NEW_COLUMNS) {
       throw new IOException("one append may add at most " + MAX_NEW_COLUMNS + " columns");
     }
-    for (Map.Entry<String, Field> column : added.entrySet()) {
+    for (Map.Entry<String, JsonField> column : added.entrySet()) {
       if (column.getKey().isEmpty() || column.getKey().length() > MAX_NAME) {
         throw new IOException("a column's name must have 1 to " + MAX_NAME + " characters");
       }
@@ -151,14 +153,14 @@ final class JsonLines implements Batch.Payload {
     return table;
   }
 
-  private static Column nullable(Column column) {
-    return new Column(
+  private static StoredColumn nullable(StoredColumn column) {
+    return new StoredColumn(
         column.ordinal(), column.name(), column.type(), true, column.comment(), column.fallback());
   }
 
   private Object[] errorRow(BadRow bad, String line) {
     ObjectNode metadata =
-        Json.MAPPER
+        CanonicalJson.MAPPER
             .createObjectNode()
             .put("service", "snowpipe_streaming")
             .put("error_message", bad.getMessage())
@@ -175,8 +177,8 @@ final class JsonLines implements Batch.Payload {
       OffsetDateTime.now(ZoneOffset.UTC),
       UUID.randomUUID().toString(),
       BigDecimal.valueOf(bad.code),
-      Json.canonical(metadata.toString()),
-      "{\"$1\":" + Json.string(line) + "}"
+      CanonicalJson.canonical(metadata.toString()),
+      "{\"$1\":" + CanonicalJson.string(line) + "}"
     };
   }
 

@@ -3,6 +3,8 @@ package io.firn.tools.emulator.streaming;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import io.firn.tools.emulator.channel.RequestError;
+import io.firn.tools.emulator.channel.StatusCode;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
@@ -67,7 +69,8 @@ final class Stage {
   private Path file(String path) {
     Path file = dir.resolve(path).normalize();
     if (!file.startsWith(dir) || !path.endsWith(".bdec")) {
-      throw new Refusal(400, Code.ERR_MALFORMED_REQUEST_INVALID_BLOB_NAME, "Invalid blob name.");
+      throw new RequestError(
+          400, StatusCode.ERR_MALFORMED_REQUEST_INVALID_BLOB_NAME, "Invalid blob name.");
     }
     return file;
   }

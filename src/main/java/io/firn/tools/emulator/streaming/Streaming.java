@@ -2,10 +2,13 @@ package io.firn.tools.emulator.streaming;
 
 import io.firn.tools.emulator.access.Access;
 import io.firn.tools.emulator.access.Logins;
+import io.firn.tools.emulator.channel.ChannelRegistry;
+import io.firn.tools.emulator.channel.Committer;
+import io.firn.tools.emulator.channel.StoredChannel;
 import io.firn.tools.emulator.http.Response;
 import io.firn.tools.emulator.http.Server;
 import io.firn.tools.emulator.jdbc.Sessions;
-import io.firn.tools.emulator.sql.Engine;
+import io.firn.tools.emulator.sql.SqlEngine;
 import io.firn.tools.emulator.store.Store;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -14,31 +17,33 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** Serves both streaming services, OAuth and the control of faults. */
 public final class Streaming implements AutoCloseable {
-  private final Bearers bearers;
+  private final BearerTokens bearers;
   private final Committer committer;
   private final Faults faults;
   private final AtomicLong overLimit = new AtomicLong();
 
-  public Streaming(Server server, Store store, Engine engine, Sessions sessions, Path stage)
+  public Streaming(Server server, Store store, SqlEngine engine, Sessions sessions, Path stage)
       throws IOException {
     Access access = new Access(store);
-    Ledger ledger = new Ledger(store);
-    bearers = new Bearers(new Logins(access));
+    ChannelRegistry registry = new ChannelRegistry(store);
+    bearers = new BearerTokens(new Logins(access));
     committer = new Committer(store);
     Runnable expireLogins =
         () -> {
           bearers.expire();
           sessions.forget();
         };
-    faults = new Faults(ledger, committer, new AccountFaults(store), expireLogins);
-    new TokenFunctions(access, ledger).byName().forEach(engine::define);
-    engine.defineShow("CHANNELS", new Engine.Listing(ChannelState.LISTING, ledger::listing));
-    HighPerformance rest =
-        new HighPerformance(store, access, bearers, ledger, committer, overLimit, faults.toSkip);
+    faults = new Faults(registry, committer, new AccountFaults(store), expireLogins);
+    new TokenFunctions(access, registry).byName().forEach(engine::define);
+    engine.defineShow("CHANNELS", new SqlEngine.Listing(StoredChannel.LISTING, registry::listing));
+    HighPerformanceEndpoints rest =
+        new HighPerformanceEndpoints(
+            store, access, bearers, registry, committer, overLimit, faults.toSkip);
     server.route(
-        Classic.PATH, new Classic(store, access, bearers, ledger, committer, new Stage(stage)));
-    server.route(HighPerformance.PATH, rest);
-    server.route(HighPerformance.TOKEN_PATH, rest);
+        ClassicEndpoints.PATH,
+        new ClassicEndpoints(store, access, bearers, registry, committer, new Stage(stage)));
+    server.route(HighPerformanceEndpoints.PATH, rest);
+    server.route(HighPerformanceEndpoints.TOKEN_PATH, rest);
     server.route("/oauth/token-request", bearers::oauthToken);
     server.route(
         "/telemetry/send/sessionless",
@@ -49,7 +54,7 @@ public final class Streaming implements AutoCloseable {
     committer.start();
   }
 
-  public Bearers bearers() {
+  public BearerTokens bearers() {
     return bearers;
   }
 

@@ -2,8 +2,11 @@ package io.firn.tools.emulator.streaming;
 
 import io.firn.tools.emulator.access.Access;
 import io.firn.tools.emulator.access.Securable.Kind;
+import io.firn.tools.emulator.channel.ChannelId;
+import io.firn.tools.emulator.channel.ChannelRegistry;
+import io.firn.tools.emulator.channel.StoredChannel;
 import io.firn.tools.emulator.sql.SystemFunction;
-import io.firn.tools.emulator.store.Json;
+import io.firn.tools.emulator.store.CanonicalJson;
 import io.firn.tools.emulator.store.Name;
 import io.firn.tools.emulator.store.SqlError;
 import java.io.IOException;
@@ -13,7 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** The SYSTEM$ functions that move offset tokens. Each fences the writer of the channel it sets. */
-record TokenFunctions(Access access, Ledger ledger) {
+record TokenFunctions(Access access, ChannelRegistry registry) {
   private interface Body {
     String call(String role, Name table, List<String> arguments) throws SQLException, IOException;
   }
@@ -40,10 +43,10 @@ record TokenFunctions(Access access, Ledger ledger) {
   private String update(String role, Name table, List<String> arguments)
       throws SQLException, IOException {
     ChannelId channel = new ChannelId(table, false, Name.resolve(arguments.get(1)));
-    if (ledger.state(channel).isEmpty()) {
+    if (registry.state(channel).isEmpty()) {
       throw SqlError.missing("Channel", channel.name());
     }
-    ledger.open(channel, role, arguments.get(2));
+    registry.open(channel, role, arguments.get(2));
     return "Success";
   }
 
@@ -52,12 +55,12 @@ record TokenFunctions(Access access, Ledger ledger) {
       throws SQLException, IOException {
     ChannelId source = new ChannelId(table, false, Name.resolve(arguments.get(1)));
     ChannelId target = new ChannelId(table, false, Name.resolve(arguments.get(2)));
-    Optional<ChannelState> state = ledger.state(source).filter(found -> !source.equals(target));
+    Optional<StoredChannel> state = registry.state(source).filter(found -> !source.equals(target));
     if (state.isEmpty()) {
       return "{\"responseCode\":51,\"responseMessage\":\"There is no source channel.\"}";
     }
-    ledger.open(target, role, state.get().token());
-    ledger.drop(source);
+    registry.open(target, role, state.get().token());
+    registry.drop(source);
     return "{\"responseCode\":50,\"responseMessage\":\"The offset token was migrated.\"}";
   }
 
@@ -69,12 +72,12 @@ record TokenFunctions(Access access, Ledger ledger) {
     if (!pipe.equals(target.pipe()) && !Name.resolve(pipe).equals(target.pipe())) {
       throw SqlError.missing("Pipe", pipe);
     }
-    Optional<ChannelState> source = ledger.state(new ChannelId(table, false, arguments.get(1)));
-    String token = source.map(ChannelState::token).orElse(null);
+    Optional<StoredChannel> source = registry.state(new ChannelId(table, false, arguments.get(1)));
+    String token = source.map(StoredChannel::token).orElse(null);
     if (token != null) {
-      ledger.open(target, role, token);
+      registry.open(target, role, token);
     }
-    return Json.MAPPER
+    return CanonicalJson.MAPPER
         .createObjectNode()
         .put("ssv1_channel_found", source.isPresent())
         .put("migrated_offset", token)

@@ -1,4 +1,4 @@
-/** Both Snowpipe Streaming services, over one ledger of channels. */
+/** Both Snowpipe Streaming services, over one registry of channels. */
 @NullMarked
 package io.firn.tools.emulator.streaming;
 

@@ -13,10 +13,10 @@ final class CallParser {
           "DATEADD TIMEADD TIMESTAMPADD DATEDIFF TIMEDIFF TIMESTAMPDIFF DATE_TRUNC DATE_PART EXTRACT"
               .split(" "));
 
-  private final Tokens in;
+  private final SqlTokens in;
   private final ExpressionParser expressions;
 
-  CallParser(Tokens in, ExpressionParser expressions) {
+  CallParser(SqlTokens in, ExpressionParser expressions) {
     this.in = in;
     this.expressions = expressions;
   }

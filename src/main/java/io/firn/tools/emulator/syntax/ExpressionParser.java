@@ -5,7 +5,7 @@ import io.firn.tools.emulator.store.Type;
 import io.firn.tools.emulator.syntax.Expr.Call;
 import io.firn.tools.emulator.syntax.Expr.Cast;
 import io.firn.tools.emulator.syntax.Expr.Literal;
-import io.firn.tools.emulator.syntax.Token.Kind;
+import io.firn.tools.emulator.syntax.SqlToken.Kind;
 import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,9 +14,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads expressions. Each method reads one level of precedence, the loosest first. */
 public final class ExpressionParser {
-  private final Tokens in;
+  private final SqlTokens in;
 
-  public ExpressionParser(Tokens in) {
+  public ExpressionParser(SqlTokens in) {
     this.in = in;
   }
 
@@ -164,7 +164,7 @@ public final class ExpressionParser {
   }
 
   private Expr primary() {
-    Token token = in.peek(0);
+    SqlToken token = in.peek(0);
     return switch (token.kind()) {
       case NUMBER -> Literal.of(new BigDecimal(in.next().text()));
       case STRING -> Literal.of(in.next().text());
@@ -200,7 +200,7 @@ public final class ExpressionParser {
     return inner.get(0);
   }
 
-  private Expr worded(Token token) {
+  private Expr worded(SqlToken token) {
     if (in.accept("NULL")) {
       return Literal.NULL;
     }

@@ -1,7 +1,7 @@
 package io.firn.tools.emulator.syntax;
 
 import io.firn.tools.emulator.store.SqlError;
-import io.firn.tools.emulator.syntax.Token.Kind;
+import io.firn.tools.emulator.syntax.SqlToken.Kind;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -21,7 +21,7 @@ final class Lexer {
       Pattern.compile("u(\\p{XDigit}{4})|x(\\p{XDigit}{2})|([0-7]{3})|(?s:.)");
 
   private final String sql;
-  private final List<Token> tokens = new ArrayList<>();
+  private final List<SqlToken> tokens = new ArrayList<>();
   private int at;
   private int binds;
 
@@ -29,7 +29,7 @@ final class Lexer {
     this.sql = sql;
   }
 
-  static List<Token> read(String sql) {
+  static List<SqlToken> read(String sql) {
     return new Lexer(sql).all();
   }
 
@@ -45,7 +45,7 @@ final class Lexer {
                 found));
   }
 
-  private List<Token> all() {
+  private List<SqlToken> all() {
     Matcher match = TOKEN.matcher(sql).useTransparentBounds(true);
     while (at < sql.length()) {
       char first = sql.charAt(at);
@@ -106,7 +106,7 @@ final class Lexer {
   }
 
   private void add(Kind kind, String text, int end) {
-    tokens.add(new Token(kind, text, at, end));
+    tokens.add(new SqlToken(kind, text, at, end));
     at = end;
   }
 }

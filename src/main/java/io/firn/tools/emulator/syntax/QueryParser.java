@@ -14,11 +14,11 @@ public final class QueryParser {
   private static final List<String> FLATTEN_PARAMETERS =
       List.of("INPUT", "PATH", "OUTER", "RECURSIVE", "MODE");
 
-  private final Tokens in;
+  private final SqlTokens in;
   private final ExpressionParser expressions;
   private String top = "";
 
-  public QueryParser(Tokens in) {
+  public QueryParser(SqlTokens in) {
     this.in = in;
     this.expressions = new ExpressionParser(in);
   }
@@ -78,7 +78,7 @@ public final class QueryParser {
     }
     in.expect("SELECT");
     boolean distinct = in.acceptAny("DISTINCT", "ALL").equals("DISTINCT");
-    if (in.peek(1).kind() == Token.Kind.NUMBER && in.accept("TOP")) {
+    if (in.peek(1).kind() == SqlToken.Kind.NUMBER && in.accept("TOP")) {
       top = " LIMIT " + in.integer();
     }
     List<Query.Item> items = in.list(this::item);

@@ -8,7 +8,7 @@ import io.firn.tools.emulator.store.Type.Kind;
 public final class TypeParser {
   private TypeParser() {}
 
-  public static Type read(Tokens in) {
+  public static Type read(SqlTokens in) {
     String word = in.word();
     return switch (word) {
       case "NUMBER", "DECIMAL", "DEC", "NUMERIC" -> number(in);
@@ -47,7 +47,7 @@ public final class TypeParser {
     };
   }
 
-  private static Type number(Tokens in) {
+  private static Type number(SqlTokens in) {
     if (!in.accept("(")) {
       return Type.INTEGER;
     }
@@ -57,15 +57,15 @@ public final class TypeParser {
     return Type.number(precision, scale);
   }
 
-  private static Type text(Tokens in, int usual) {
+  private static Type text(SqlTokens in, int usual) {
     return new Type(Kind.VARCHAR, size(in, usual, 1, 128 << 20), 0);
   }
 
-  private static Type timed(Tokens in, Kind kind) {
+  private static Type timed(SqlTokens in, Kind kind) {
     return new Type(kind, 0, size(in, 9, 0, 9));
   }
 
-  private static int size(Tokens in, int usual, int least, int most) {
+  private static int size(SqlTokens in, int usual, int least, int most) {
     if (!in.accept("(")) {
       return usual;
     }

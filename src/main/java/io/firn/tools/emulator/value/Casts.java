@@ -2,7 +2,7 @@ package io.firn.tools.emulator.value;
 
 import static java.util.Objects.requireNonNull;
 
-import io.firn.tools.emulator.store.Json;
+import io.firn.tools.emulator.store.CanonicalJson;
 import io.firn.tools.emulator.store.SqlError;
 import io.firn.tools.emulator.store.Type;
 import io.firn.tools.emulator.store.Type.Kind;
@@ -70,17 +70,18 @@ public final class Casts {
       return value.toString();
     }
     if (value instanceof BigDecimal || (value instanceof Double real && Double.isFinite(real))) {
-      return Json.number(number(value));
+      return CanonicalJson.number(number(value));
     }
     if (type.timestamp() || type.is(Kind.TIME)) {
       // A time in a VARIANT is text here, which must not lose digits that Snowflake would keep.
-      ZonedDateTime time = Times.wallClock(value, type, zone);
+      ZonedDateTime time = DateTimes.wallClock(value, type, zone);
       if (time.getNano() % (type.timestamp() ? 1_000_000 : 1_000_000_000) != 0) {
-        return Json.string(
-            Times.format(Times.usualFormat(type).replaceAll("SS(\\.FF3)?", "SS.FF9")).format(time));
+        return CanonicalJson.string(
+            DateTimes.format(DateTimes.usualFormat(type).replaceAll("SS(\\.FF3)?", "SS.FF9"))
+                .format(time));
       }
     }
-    return Json.string(text(value, type, zone));
+    return CanonicalJson.string(text(value, type, zone));
   }
 
   public static String text(Object value, Type type, ZoneId zone) {
@@ -89,7 +90,8 @@ public final class Casts {
       case FLOAT -> text((Double) value);
       case BINARY -> (String) type.encode(value);
       case DATE, TIME, TIMESTAMP_NTZ, TIMESTAMP_LTZ, TIMESTAMP_TZ ->
-          Times.format(Times.usualFormat(type)).format(Times.wallClock(value, type, zone));
+          DateTimes.format(DateTimes.usualFormat(type))
+              .format(DateTimes.wallClock(value, type, zone));
       default -> value.toString();
     };
   }
@@ -221,16 +223,16 @@ public final class Casts {
   }
 
   private static Object time(Object value, Type from, Type to, ZoneId session) {
-    ZoneId zone = Times.hasZone(from) || Times.hasZone(to) ? session : ZoneOffset.UTC;
+    ZoneId zone = DateTimes.hasZone(from) || DateTimes.hasZone(to) ? session : ZoneOffset.UTC;
     try {
       if (value instanceof BigDecimal seconds) {
-        return Times.as(to, Type.instant(seconds).atZone(zone));
+        return DateTimes.as(to, Type.instant(seconds).atZone(zone));
       }
-      return Times.as(
+      return DateTimes.as(
           to,
           value instanceof String text
-              ? Times.parse(text.strip(), to, zone)
-              : Times.zoned(value, from, zone));
+              ? DateTimes.parse(text.strip(), to, zone)
+              : DateTimes.zoned(value, from, zone));
     } catch (DateTimeException | ArithmeticException e) {
       throw switch (to.kind()) {
         case DATE -> unrecognized(100040, "22007", "Date", value);

@@ -2,7 +2,7 @@ package io.firn.tools.emulator.value;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
-import io.firn.tools.emulator.store.Json;
+import io.firn.tools.emulator.store.CanonicalJson;
 import io.firn.tools.emulator.store.SqlError;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -193,7 +193,7 @@ public final class Variants {
   }
 
   private static <T> T read(String json, Reading<T> reading) {
-    try (JsonParser parser = Json.MAPPER.createParser(json.toCharArray())) {
+    try (JsonParser parser = CanonicalJson.MAPPER.createParser(json.toCharArray())) {
       parser.nextToken();
       return reading.from(parser);
     } catch (IOException e) {

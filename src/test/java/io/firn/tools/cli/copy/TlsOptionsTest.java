@@ -142,7 +142,7 @@ class TlsOptionsTest {
   private static String cipher(int port, String options) throws SQLException {
     String url =
         "jdbc:mysql://%s:%d/?user=%s&%s".formatted(Ports.HOST, port, MariaDb.USER, options);
-    try (Connection connection = new Database(url, MariaDb.PASSWORD).connect();
+    try (Connection connection = new SourceDatabase(url, MariaDb.PASSWORD).connect();
         Statement statement = connection.createStatement();
         ResultSet status = statement.executeQuery("SHOW SESSION STATUS LIKE 'Ssl_cipher'")) {
       assertThat(status.next()).isTrue();

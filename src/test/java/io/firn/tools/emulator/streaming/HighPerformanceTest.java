@@ -9,6 +9,7 @@ import com.snowflake.ingest.streaming.SnowflakeStreamingIngestClientFactory;
 import io.firn.testing.Account;
 import io.firn.testing.Await;
 import io.firn.tools.emulator.Emulator;
+import io.firn.tools.emulator.channel.ChannelQuota;
 import io.firn.tools.emulator.streaming.Fault.Kind;
 import java.util.Base64;
 import java.util.List;
@@ -202,7 +203,7 @@ class HighPerformanceTest {
 
   @Test
   void allowsTenRequestsASecond() {
-    Allowance allowance = new Allowance();
+    ChannelQuota allowance = new ChannelQuota();
     long start = System.nanoTime();
     long passed = IntStream.range(0, 1000).filter(n -> allowance.spend(1)).count();
     assertThat(passed).isBetween(10L, 11 + (System.nanoTime() - start) / 100_000_000);

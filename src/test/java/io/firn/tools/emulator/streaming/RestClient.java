@@ -6,7 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import io.firn.testing.Account;
 import io.firn.tools.emulator.Emulator;
-import io.firn.tools.emulator.store.Json;
+import io.firn.tools.emulator.store.CanonicalJson;
 import java.io.IOException;
 import java.net.URI;
 import java.net.http.HttpClient;
@@ -21,7 +21,7 @@ final class RestClient {
   record Answer(int status, String text) {
     JsonNode json() throws IOException {
       assertThat(status).as(text).isEqualTo(200);
-      return Json.MAPPER.readTree(text);
+      return CanonicalJson.MAPPER.readTree(text);
     }
   }
 

@@ -2,7 +2,7 @@ package io.firn.tools.emulator.value;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.firn.tools.emulator.store.Json;
+import io.firn.tools.emulator.store.CanonicalJson;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.List;
@@ -33,11 +33,14 @@ class VariantsTest {
     for (int i = 0; i < 500; i++) {
       List<String> elements = Stream.generate(() -> value(3)).limit(4).toList();
       String array = Variants.array(elements);
-      String object = Json.object(new TreeMap<>(Map.of("a", elements.get(0), "b\"", array)));
+      String object =
+          CanonicalJson.object(new TreeMap<>(Map.of("a", elements.get(0), "b\"", array)));
 
       assertThat(Variants.elements(array)).as("seed %d", SEED).isEqualTo(elements);
       assertThat(Variants.get(object, "b\"")).as("seed %d", SEED).isEqualTo(array);
-      assertThat(Json.canonical(Variants.pretty(object))).as("seed %d", SEED).isEqualTo(object);
+      assertThat(CanonicalJson.canonical(Variants.pretty(object)))
+          .as("seed %d", SEED)
+          .isEqualTo(object);
     }
   }
 
@@ -48,13 +51,14 @@ class VariantsTest {
 
   private String value(int depth) {
     return switch (random.nextInt(depth == 0 ? 4 : 6)) {
-      case 0 -> Json.number(number());
-      case 1 -> Json.string("\\\"{}[],:\n😀".repeat(random.nextInt(20) == 0 ? 5000 : 1));
+      case 0 -> CanonicalJson.number(number());
+      case 1 -> CanonicalJson.string("\\\"{}[],:\n😀".repeat(random.nextInt(20) == 0 ? 5000 : 1));
       case 2 -> "null";
       case 3 -> random.nextBoolean() ? "true" : "{}";
       case 4 ->
           Variants.array(Stream.generate(() -> value(depth - 1)).limit(random.nextInt(3)).toList());
-      default -> Json.object(new TreeMap<>(Map.of("x", value(depth - 1), "", value(depth - 1))));
+      default ->
+          CanonicalJson.object(new TreeMap<>(Map.of("x", value(depth - 1), "", value(depth - 1))));
     };
   }
 }

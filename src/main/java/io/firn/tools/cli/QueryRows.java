@@ -1,0 +1,138 @@
+package io.firn.tools.cli;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import com.fasterxml.jackson.core.JsonParser;
+import com.fasterxml.jackson.core.StreamReadConstraints;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import java.io.IOException;
+import java.io.StringWriter;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A statement's result with nothing rounded away. A value is null, a BigDecimal, Double, Boolean,
+ * {@link Json} or String; dates and times are in ISO 8601, and BINARY is in hex.
+ */
+public final class QueryRows implements AutoCloseable {
+  /** A VARIANT, OBJECT or ARRAY, as valid JSON on one line. */
+  public record Json(String text) {
+    @Override
+    public String toString() {
+      return text;
+    }
+  }
+
+  /** The driver's own date classes lose nanoseconds and offsets. Its text does not. */
+  private static final String FORMATS =
+      """
+      ALTER SESSION SET BINARY_OUTPUT_FORMAT = 'HEX', DATE_OUTPUT_FORMAT = 'YYYY-MM-DD',
+        TIME_OUTPUT_FORMAT = 'HH24:MI:SS.FF9',
+        TIMESTAMP_NTZ_OUTPUT_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF9',
+        TIMESTAMP_LTZ_OUTPUT_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF9TZH:TZM',
+        TIMESTAMP_TZ_OUTPUT_FORMAT = 'YYYY-MM-DD HH24:MI:SS.FF9TZH:TZM'""";
+
+  private static final Pattern SPARE_ZEROS =
+      Pattern.compile("\\.?(?:000)+(?=$|[-+Z])(?<=\\.\\d{9})");
+
+  /** Snowflake's spelling of SQL NULL in an array. It puts each element on a line of its own. */
+  private static final Pattern UNDEFINED = Pattern.compile("(?md)^( *)undefined(?=,?$)");
+
+  private static final JsonFactory JSON =
+      JsonFactory.builder()
+          .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+          .streamReadConstraints(
+              StreamReadConstraints.builder().maxStringLength(Integer.MAX_VALUE).build())
+          .build();
+
+  private final Statement statement;
+  private final ResultSet result;
+  private final List<String> types = new ArrayList<>();
+  private final Set<String> names = new LinkedHashSet<>();
+
+  /** Call once on a connection, before reading rows from it. */
+  public static Connection prepare(Connection connection) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(FORMATS);
+    }
+    return connection;
+  }
+
+  /** Runs the statement. Snowflake answers every kind with rows, if only with a status. */
+  public QueryRows(Connection connection, String sql) throws SQLException {
+    statement = connection.createStatement();
+    result = statement.executeQuery(sql);
+    ResultSetMetaData columns = result.getMetaData();
+    for (int i = 1; i <= columns.getColumnCount(); i++) {
+      types.add(columns.getColumnTypeName(i));
+      String name = columns.getColumnLabel(i);
+      for (int copy = 2; !names.add(name); copy++) {
+        name = columns.getColumnLabel(i) + "_" + copy;
+      }
+    }
+  }
+
+  /** The columns' names. One that repeats gets a number. */
+  public List<String> names() {
+    return List.copyOf(names);
+  }
+
+  /** The next row, or null after the last. */
+  public @Nullable List<@Nullable Object> next() throws SQLException, IOException {
+    if (!result.next()) {
+      return null;
+    }
+    List<@Nullable Object> row = new ArrayList<>();
+    for (int i = 1; i <= types.size(); i++) {
+      row.add(value(i));
+    }
+    return row;
+  }
+
+  private @Nullable Object value(int column) throws SQLException, IOException {
+    String text = result.getString(column);
+    if (text == null) {
+      return null;
+    }
+    String type = types.get(column - 1);
+    return switch (type) {
+      case "NUMBER" -> result.getBigDecimal(column);
+      case "DOUBLE" -> result.getDouble(column);
+      case "BOOLEAN" -> result.getBoolean(column);
+      case "VARIANT", "OBJECT", "ARRAY" -> json(text);
+      default ->
+          type.startsWith("TIME")
+              ? SPARE_ZEROS.matcher(text).replaceFirst("").replace(' ', 'T')
+              : text;
+    };
+  }
+
+  static Json json(String text) throws IOException {
+    StringWriter compact = new StringWriter();
+    try (JsonParser in = JSON.createParser(UNDEFINED.matcher(text).replaceAll("$1null"));
+        JsonGenerator out = JSON.createGenerator(compact)) {
+      while (in.nextToken() != null) {
+        if (in.currentToken().isNumeric() && !in.isNaN()) {
+          out.writeNumber(in.getText());
+        } else {
+          out.copyCurrentEvent(in);
+        }
+      }
+    }
+    return new Json(compact.toString());
+  }
+
+  @Override
+  public void close() throws SQLException {
+    statement.close();
+  }
+}

@@ -1,0 +1,26 @@
+package io.firn.tools.emulator.channel;
+
+/** A high-performance channel's limits on rate, with one second's worth to spend in a burst. */
+public final class ChannelQuota {
+  static final int REQUESTS_PER_SECOND = 10;
+  static final int BYTES_PER_SECOND = 20_000_000;
+
+  private double requests = REQUESTS_PER_SECOND;
+  private double bytes = BYTES_PER_SECOND;
+  private long refilled = System.nanoTime();
+
+  /** Whether an append of this many uncompressed bytes may pass. A large one leaves a debt. */
+  public synchronized boolean spend(int size) {
+    long now = System.nanoTime();
+    double seconds = (now - refilled) / 1e9;
+    refilled = now;
+    requests = Math.min(REQUESTS_PER_SECOND, requests + seconds * REQUESTS_PER_SECOND);
+    bytes = Math.min(BYTES_PER_SECOND, bytes + seconds * BYTES_PER_SECOND);
+    if (requests < 1 || bytes <= 0) {
+      return false;
+    }
+    requests--;
+    bytes -= size;
+    return true;
+  }
+}

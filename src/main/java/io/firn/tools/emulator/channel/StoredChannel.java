@@ -1,0 +1,80 @@
+package io.firn.tools.emulator.channel;
+
+import io.firn.tools.emulator.store.Name;
+import io.firn.tools.emulator.store.StoredAs;
+import io.firn.tools.emulator.store.Table;
+import java.time.Instant;
+import java.time.ZoneOffset;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What has been committed on a channel.
+ *
+ * @param storage that of its table, so that a table takes its channels with it when it is replaced
+ * @param clientSequencer raised by each open
+ * @param rowSequencer the batches committed since that open
+ */
+@StoredAs("ChannelState")
+public record StoredChannel(
+    String storage,
+    boolean piped,
+    String name,
+    long createdMillis,
+    long clientSequencer,
+    long rowSequencer,
+    @Nullable String token,
+    long rowsInserted,
+    Skips skips) {
+
+  public static final String LISTING =
+      "created_on, name, database_name, schema_name, table_name, client_sequencer, row_sequencer,"
+          + " offset_token, parent_name, parent_domain";
+
+  /** How many rows the high-performance service has ever skipped, and about the last of them. */
+  public record Skips(
+      long count, @Nullable String message, @Nullable String token, @Nullable Long millis) {}
+
+  public static StoredChannel created(Table table, ChannelId id) {
+    // A sequencer that starts from the clock also fences the writers of a dropped namesake.
+    long now = System.currentTimeMillis();
+    Skips none = new Skips(0, null, null, null);
+    return new StoredChannel(table.storage(), id.piped(), id.name(), now, now, 0, null, 0, none);
+  }
+
+  static String key(String storage, boolean piped, String name) {
+    return storage + (piped ? " pipe " : " table ") + name;
+  }
+
+  String key() {
+    return key(storage, piped, name);
+  }
+
+  /** Its row in SHOW CHANNELS. */
+  @Nullable Object[] listing(Name table) {
+    return new @Nullable Object[] {
+      Instant.ofEpochMilli(createdMillis).atOffset(ZoneOffset.UTC),
+      name,
+      table.parts().get(0),
+      table.parts().get(1),
+      table.last(),
+      Long.toString(clientSequencer),
+      Long.toString(rowSequencer),
+      token,
+      piped ? table.last() + ChannelId.PIPE_SUFFIX : table.last(),
+      piped ? "PIPE" : "TABLE"
+    };
+  }
+
+  StoredChannel reopened(@Nullable String newToken) {
+    return with(clientSequencer + 1, 0, newToken, rowsInserted, skips);
+  }
+
+  StoredChannel advanced(@Nullable String newToken, int rows, Skips allSkips) {
+    return with(clientSequencer, rowSequencer + 1, newToken, rowsInserted + rows, allSkips);
+  }
+
+  private StoredChannel with(long client, long row, @Nullable String next, long rows, Skips all) {
+    String kept = next == null ? token : next;
+    return new StoredChannel(storage, piped, name, createdMillis, client, row, kept, rows, all);
+  }
+}
