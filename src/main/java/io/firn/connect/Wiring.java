@@ -1,8 +1,10 @@
 package io.firn.connect;
 
 import io.firn.alert.Alerting;
-import io.firn.cdc.ChangeLayout;
+import io.firn.cdc.CurrentViews;
+import io.firn.cdc.DebeziumEnvelope;
 import io.firn.delivery.Sink;
+import io.firn.schema.Envelope;
 import io.firn.schema.Layout;
 import io.firn.snowflake.Snowflake;
 import io.firn.snowflake.sql.JdbcAlertStore;
@@ -14,15 +16,17 @@ final class Wiring implements AutoCloseable {
 
   Wiring(FirnSinkConfig config) {
     snowflake = new Snowflake(config.snowflake(), config.name());
-    Layout layout = Layout.of(config.rows());
+
     boolean changes = config.rows().capturesChanges();
     sink =
         new Sink(
             config.delivery(),
             config.snowflake().flushLag(),
             config.routing(),
-            changes ? new ChangeLayout(layout, config.delivery()::generation) : layout,
-            changes ? snowflake.tablesWithViews() : snowflake.tables(),
+            new Layout(
+                config.rows(),
+                changes ? DebeziumEnvelope.of(config.delivery()::generation) : Envelope.NONE),
+            changes ? new CurrentViews(snowflake) : snowflake.tables(),
             snowflake.channels(),
             config.alerts().hasRules()
                 ? Alerting.start(

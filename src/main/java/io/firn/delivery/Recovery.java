@@ -66,7 +66,7 @@ final class Recovery {
       // Read after the open, so that no DDL can slip in between the shape and the channel.
       TableShape shape =
           sink.tables()
-              .describe(blank.table())
+              .prepareForWriting(blank.table())
               .orElseThrow(() -> Failure.tryLater("The table was dropped"));
       return new Opened(channel, shape, bookmark);
     } catch (RuntimeException e) {

@@ -9,8 +9,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A map that is filled once, from names known to differ, and then only read through in order. Each
- * record needs a few such, and hashing them was a quarter of the cost of fitting it.
+ * A map that is filled with distinct names and then only iterated. Each record needs a few maps,
+ * and hashing their keys would be a quarter of the cost of making its row.
  */
 public final class AppendOnlyMap extends AbstractMap<String, @Nullable Object> {
   /** Each name, followed by its value. */

@@ -12,8 +12,8 @@ import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Makes Connect values into the values of one column, as {@link ColumnType.Kind} lists them. What
- * it gives, both streaming services store unchanged.
+ * Converts Connect values to the Java values that {@link ColumnType.Kind} lists for one column.
+ * Both streaming services store the result unchanged.
  *
  * @param parsesJsonText whether a declared VARIANT, OBJECT or ARRAY parses text that is JSON
  */
@@ -33,7 +33,7 @@ public record Coercion(ColumnType type, TypeOrigin origin, boolean parsesJsonTex
       case FLOAT -> orMismatch(real(value));
       case VARCHAR -> orMismatch(text(schema, value, json));
       case BINARY -> orMismatch(binary(value, json));
-      case BOOLEAN -> orMismatch(value instanceof Boolean ? value : truth(value));
+      case BOOLEAN -> orMismatch(value instanceof Boolean ? value : bool(value));
       case DATE, TIME, TIMESTAMP_NTZ, TIMESTAMP_LTZ, TIMESTAMP_TZ ->
           orMismatch(time(schema, value));
       case VARIANT, OBJECT, ARRAY -> semiStructured(schema, value, json);
@@ -45,14 +45,15 @@ public record Coercion(ColumnType type, TypeOrigin origin, boolean parsesJsonTex
     return value == null ? MISMATCH : value;
   }
 
-  private boolean takesSpellings() {
+  /** Whether a value of another JSON type may be converted, such as "12" for a NUMBER. */
+  private boolean convertsTypes() {
     return origin != TypeOrigin.INFERRED;
   }
 
-  /** A time's underlying number goes into the NUMBER that Snowflake's connector made for it. */
+  /** Snowflake's connector makes a NUMBER column for a time, so a time goes in as its number. */
   @SuppressWarnings("JavaUtilDate") // Connect's own representation
   private @Nullable Object number(@Nullable Schema schema, Object value) {
-    if (!(value instanceof Number) && !takesSpellings()) {
+    if (!(value instanceof Number) && !convertsTypes()) {
       return null;
     }
     boolean millis = value instanceof Date && LogicalType.of(schema) != LogicalType.DATE;
@@ -69,7 +70,7 @@ public record Coercion(ColumnType type, TypeOrigin origin, boolean parsesJsonTex
       return number.doubleValue();
     } else if (value instanceof Long number && number == number.intValue()) {
       return number.doubleValue();
-    } else if (!(value instanceof Number) && !takesSpellings()) {
+    } else if (!(value instanceof Number) && !convertsTypes()) {
       return null;
     }
     BigDecimal number = Numbers.decimal(value);
@@ -82,11 +83,11 @@ public record Coercion(ColumnType type, TypeOrigin origin, boolean parsesJsonTex
       };
     }
     Double exact = Numbers.exactDouble(number);
-    return exact != null || !takesSpellings() ? exact : spelledLong(number);
+    return exact != null || !convertsTypes() ? exact : doubleWithExtraDigits(number);
   }
 
-  /** The double that this number spells with more digits than it needs, as C's %.17g does. */
-  private static @Nullable Double spelledLong(BigDecimal number) {
+  /** The double that C's %.17g would print as this number: 0.1 for 0.10000000000000001. */
+  private static @Nullable Double doubleWithExtraDigits(BigDecimal number) {
     double nearest = number.doubleValue();
     return Double.isFinite(nearest)
             && new BigDecimal(nearest).round(new MathContext(number.precision())).compareTo(number)
@@ -99,7 +100,7 @@ public record Coercion(ColumnType type, TypeOrigin origin, boolean parsesJsonTex
     String text;
     if (value instanceof String string) {
       text = json.text(string);
-    } else if (!takesSpellings()) {
+    } else if (!convertsTypes()) {
       return null;
     } else if (value instanceof BigDecimal number) {
       text = json.text(Numbers.text(number));
@@ -114,19 +115,19 @@ public record Coercion(ColumnType type, TypeOrigin origin, boolean parsesJsonTex
 
   private @Nullable Object binary(Object value, JsonRenderer json) {
     byte[] bytes = JsonRenderer.bytes(value);
-    if (value instanceof String text && takesSpellings()) {
+    if (value instanceof String text && convertsTypes()) {
       String hex = text.trim();
       boolean isHex = hex.length() % 2 == 0 && hex.chars().allMatch(HexFormat::isHexDigit);
       bytes = isHex ? HexFormat.of().parseHex(hex) : null;
     }
-    return bytes != null && bytes.length <= Math.min(type.size(), ColumnType.BINARY_LENGTH)
-        ? json.weigh(bytes)
+    return bytes != null && bytes.length <= Math.min(type.size(), ColumnType.BINARY.size())
+        ? json.counted(bytes)
         : null;
   }
 
   /** The SDK also takes 2 for true, but that loses the 2. */
-  private @Nullable Object truth(Object value) {
-    if (!takesSpellings()) {
+  private @Nullable Object bool(Object value) {
+    if (!convertsTypes()) {
       return null;
     }
     BigDecimal number = value instanceof Number ? Numbers.decimal(value) : null;
@@ -146,8 +147,8 @@ public record Coercion(ColumnType type, TypeOrigin origin, boolean parsesJsonTex
     if (logical == null && value instanceof Date) {
       logical = LogicalType.TIMESTAMP;
     }
-    Object time = logical != null ? logical.temporal(value) : takesSpellings() ? value : null;
-    return time == null ? null : Times.fit(time, type, origin == TypeOrigin.DECLARED);
+    Object time = logical != null ? logical.temporal(value) : convertsTypes() ? value : null;
+    return time == null ? null : DateTimes.fit(time, type, origin == TypeOrigin.DECLARED);
   }
 
   private @Nullable Object semiStructured(

@@ -1,5 +1,9 @@
 package io.firn.row;
 
+import com.google.common.base.Enums;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
 /**
  * A Snowflake column type.
  *
@@ -7,19 +11,44 @@ package io.firn.row;
  * @param scale the fractional digits of a NUMBER, TIME or TIMESTAMP, otherwise 0
  */
 public record ColumnType(Kind kind, int size, int scale) {
-  /** The length of a VARCHAR declared without one. */
-  static final int VARCHAR_LENGTH = 16 * 1024 * 1024;
+  /** A VARCHAR declared without a length. The classic service takes no longer value. */
+  public static final ColumnType VARCHAR = new ColumnType(Kind.VARCHAR, 16 << 20, 0);
 
-  /** The length of a BINARY declared without one, and the most that the classic service takes. */
-  static final int BINARY_LENGTH = 8 * 1024 * 1024;
+  /** A BINARY declared without a length. The classic service takes no longer value. */
+  public static final ColumnType BINARY = new ColumnType(Kind.BINARY, 8 << 20, 0);
 
   public static final ColumnType VARIANT = new ColumnType(Kind.VARIANT, 0, 0);
+  public static final ColumnType OTHER = new ColumnType(Kind.OTHER, 0, 0);
 
-  /** The most that ALTER COLUMN can usefully make of this type, which may be the type itself. */
+  private static final Pattern SQL =
+      Pattern.compile("([A-Z_]+)(?:\\((\\d+)(?:, ?(\\d+))?\\))?(?: COLLATE .*)?");
+
+  /** Reads a type as DESC TABLE prints it. Structured types, such as ARRAY(NUMBER), are OTHER. */
+  public static ColumnType parse(String text) {
+    Matcher type = SQL.matcher(text);
+    if (!type.matches()) {
+      return OTHER;
+    }
+    Kind kind = Enums.getIfPresent(Kind.class, type.group(1)).or(Kind.OTHER);
+    return switch (kind) {
+      case NUMBER -> new ColumnType(kind, number(type, 2, 38), number(type, 3, 0));
+      case VARCHAR -> new ColumnType(kind, number(type, 2, VARCHAR.size), 0);
+      case BINARY -> new ColumnType(kind, number(type, 2, BINARY.size), 0);
+      case TIME, TIMESTAMP_NTZ, TIMESTAMP_LTZ, TIMESTAMP_TZ ->
+          new ColumnType(kind, 0, number(type, 2, 9));
+      default -> new ColumnType(kind, 0, 0);
+    };
+  }
+
+  private static int number(Matcher type, int group, int whenAbsent) {
+    return type.group(group) == null ? whenAbsent : Integer.parseInt(type.group(group));
+  }
+
+  /** The widest type to which Firn would alter a column of this one, which may be this one. */
   public ColumnType widest() {
     return switch (kind) {
       case NUMBER -> new ColumnType(kind, Numbers.MAX_PRECISION, scale);
-      case VARCHAR -> new ColumnType(kind, Math.max(size, VARCHAR_LENGTH), 0);
+      case VARCHAR -> new ColumnType(kind, Math.max(size, VARCHAR.size), 0);
       default -> this;
     };
   }

@@ -22,8 +22,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Renders Connect values as the JSON values that {@link ColumnType.Kind#VARIANT} describes, and
- * weighs them on the way. A map or list that is such a value already is returned as it is. The Java
- * class of a value decides; its schema only says what a date means and what a container holds.
+ * estimates their size on the way. A map or list that is such a value already is returned as it is.
+ * The Java class of a value decides; its schema only says what a date means and what a container
+ * holds.
  */
 public final class JsonRenderer {
   /** The deepest nesting of objects and arrays in one value. */
@@ -36,7 +37,7 @@ public final class JsonRenderer {
   private static final DateTimeFormatter TIME = utc("HH:mm:ss.SSS'Z'");
 
   private final boolean isoTimestamps;
-  private long weight;
+  private long estimatedBytes;
 
   /** Timestamps become ISO 8601 text or, as in Snowflake's connector before v4, epoch millis. */
   public JsonRenderer(boolean isoTimestamps) {
@@ -53,7 +54,7 @@ public final class JsonRenderer {
   }
 
   /**
-   * Renders a value and adds it to the weight.
+   * Renders a value and adds its size to the estimate.
    *
    * @throws Unstorable if no VARIANT can hold it
    */
@@ -62,8 +63,8 @@ public final class JsonRenderer {
   }
 
   /** Roughly the heap bytes of all that was rendered, and at least a sixth of its JSON bytes. */
-  public long weight() {
-    return weight;
+  public long estimatedBytes() {
+    return estimatedBytes;
   }
 
   /** A field's value. Unlike {@link Struct#get}, this leaves a null where one is allowed. */
@@ -103,7 +104,7 @@ public final class JsonRenderer {
     return true;
   }
 
-  /** Checks and weighs a key of an object. */
+  /** Checks a key of an object, and adds its size to the estimate. */
   public String key(String key) {
     if (!key.isEmpty() && key.charAt(key.length() - 1) == 0) {
       throw new Unstorable("has a key that ends in a NUL character, which Snowflake would drop");
@@ -115,12 +116,12 @@ public final class JsonRenderer {
     if (!isUnicode(text)) {
       throw new Unstorable("has text with an unpaired surrogate, which is not valid Unicode");
     }
-    weight += OBJECT_BYTES + text.length();
+    estimatedBytes += OBJECT_BYTES + text.length();
     return text;
   }
 
-  byte[] weigh(byte[] bytes) {
-    weight += bytes.length;
+  byte[] counted(byte[] bytes) {
+    estimatedBytes += bytes.length;
     return bytes;
   }
 
@@ -138,7 +139,7 @@ public final class JsonRenderer {
     if (value instanceof String text) {
       return text(text);
     }
-    weight += OBJECT_BYTES;
+    estimatedBytes += OBJECT_BYTES;
     if (value == null || value instanceof Boolean || Numbers.isIntegral(value)) {
       return value;
     } else if (value instanceof Double || value instanceof Float) {

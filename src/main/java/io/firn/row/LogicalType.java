@@ -19,8 +19,9 @@ import org.apache.kafka.connect.data.Struct;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The named schemas whose natural column is not that of their underlying type. Connect's Decimal is
- * not here, because its column depends on its parameters and its value needs no decoding.
+ * The named schemas that get another column type than their underlying type would. Connect's
+ * Decimal is not here, because its column depends on its parameters and its value needs no
+ * decoding.
  */
 enum LogicalType {
   DATE("org.apache.kafka.connect.data.Date", Kind.DATE, 0),

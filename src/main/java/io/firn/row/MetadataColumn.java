@@ -20,8 +20,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One entry of {@code firn.metadata.columns}.
  *
- * @param source key, timestamp, topic, partition or offset; or a {@link ChangeEvent}'s operation or
- *     change
+ * @param source key, timestamp, topic, partition or offset
  * @param keyField the one field of the key that is wanted, if any
  * @param column as Snowflake stores it
  */
@@ -30,14 +29,11 @@ public record MetadataColumn(String source, @Nullable String keyField, String co
       Pattern.compile(
           "(?iU)\\s*(?:(key|timestamp|topic|partition|offset)|key\\.([^:]+?))\\s*:\\s*(\".+\"|[\\w$]+)\\s*");
 
-  /**
-   * Firn's own, then the entries. Throws IllegalArgumentException saying what is wrong with an
-   * entry.
-   */
-  static List<MetadataColumn> parse(List<MetadataColumn> own, List<String> entries) {
-    List<MetadataColumn> columns = new ArrayList<>(own);
+  /** Throws IllegalArgumentException saying what is wrong with an entry. */
+  static List<MetadataColumn> parse(List<String> reserved, List<String> entries) {
+    List<MetadataColumn> columns = new ArrayList<>();
     Set<String> taken = new HashSet<>(Set.of(Names.METADATA, Names.CONTENT, Names.RESCUED));
-    own.forEach(column -> taken.add(column.column()));
+    taken.addAll(reserved);
     for (String entry : entries) {
       if (entry.isBlank()) {
         continue;
@@ -71,9 +67,6 @@ public record MetadataColumn(String source, @Nullable String keyField, String co
       case "topic" -> new SchemaAndValue(Schema.STRING_SCHEMA, record.topic());
       case "partition" -> new SchemaAndValue(Schema.INT32_SCHEMA, record.kafkaPartition());
       case "offset" -> new SchemaAndValue(Schema.INT64_SCHEMA, record.kafkaOffset());
-      case "operation" ->
-          new SchemaAndValue(Schema.STRING_SCHEMA, ((ChangeEvent) record).operation);
-      case "change" -> new SchemaAndValue(null, ((ChangeEvent) record).change);
       default -> key(record.keySchema(), record.key());
     };
   }
@@ -91,7 +84,7 @@ public record MetadataColumn(String source, @Nullable String keyField, String co
   }
 
   /** A field of a map or struct. Any other value has none. */
-  static SchemaAndValue field(SchemaAndValue object, String name) {
+  public static SchemaAndValue field(SchemaAndValue object, String name) {
     if (object.value() instanceof Map<?, ?> map) {
       return new SchemaAndValue(JsonRenderer.elementsOf(object.schema()), map.get(name));
     } else if (object.value() instanceof Struct struct && struct.schema().field(name) != null) {

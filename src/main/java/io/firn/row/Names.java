@@ -12,6 +12,8 @@ public final class Names {
   public static final String METADATA = "RECORD_METADATA";
   public static final String CONTENT = "RECORD_CONTENT";
   public static final String RESCUED = "RECORD_RESCUED";
+  public static final String OPERATION = "RECORD_OPERATION";
+  public static final String CHANGE = "RECORD_CHANGE";
 
   private static final Pattern PLAIN = Pattern.compile("[A-Za-z_][A-Za-z0-9_$]+");
 

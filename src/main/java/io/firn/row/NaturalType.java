@@ -1,5 +1,8 @@
 package io.firn.row;
 
+import static io.firn.row.ColumnType.BINARY;
+import static io.firn.row.ColumnType.VARCHAR;
+
 import io.firn.row.ColumnType.Kind;
 import java.math.BigDecimal;
 import java.math.BigInteger;
@@ -17,9 +20,6 @@ public final class NaturalType {
   private static final ColumnType FLOAT = new ColumnType(Kind.FLOAT, 0, 0);
   private static final ColumnType BOOLEAN = new ColumnType(Kind.BOOLEAN, 0, 0);
   private static final ColumnType ARRAY = new ColumnType(Kind.ARRAY, 0, 0);
-  private static final ColumnType VARCHAR =
-      new ColumnType(Kind.VARCHAR, ColumnType.VARCHAR_LENGTH, 0);
-  private static final ColumnType BINARY = new ColumnType(Kind.BINARY, ColumnType.BINARY_LENGTH, 0);
 
   private NaturalType() {}
 
@@ -86,7 +86,9 @@ public final class NaturalType {
     return value instanceof Collection ? ARRAY : ColumnType.VARIANT;
   }
 
-  /** One value does not tell the scale of the next, so a long fraction gets a VARIANT. */
+  /**
+   * A fraction that no double holds gets a VARIANT, since the next value may have another scale.
+   */
   private static ColumnType inferred(BigDecimal number) {
     if (number.scale() <= 0 && Numbers.fitsNumber(number)) {
       return INTEGER;

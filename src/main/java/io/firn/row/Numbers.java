@@ -62,7 +62,7 @@ final class Numbers {
         || value instanceof Byte;
   }
 
-  /** The decimal that a number or its text spells, or null if it is not a finite number. */
+  /** The decimal that a number or its text stands for, or null if it is not a finite number. */
   static @Nullable BigDecimal decimal(Object value) {
     if (value instanceof BigDecimal decimal) {
       return decimal;

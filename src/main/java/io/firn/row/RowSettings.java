@@ -124,13 +124,13 @@ public final class RowSettings {
     skipsTombstones = settings.is(ON_NULL, "ignore");
     flattenDepth = config.getInt(FLATTEN_DEPTH);
     maxColumns = config.getInt(MAX_COLUMNS);
-    List<MetadataColumn> own = capturesChanges ? ChangeEvent.COLUMNS : List.of();
+    List<String> reserved = capturesChanges ? List.of(Names.OPERATION, Names.CHANGE) : List.of();
     metadataColumns =
         requireNonNullElse(
             settings.parse(
                 METADATA_COLUMNS,
-                text -> MetadataColumn.parse(own, config.getList(METADATA_COLUMNS))),
-            own);
+                text -> MetadataColumn.parse(reserved, config.getList(METADATA_COLUMNS))),
+            List.of());
     metadata =
         config.getBoolean(METADATA)
             ? new RecordMetadata(
@@ -190,7 +190,7 @@ public final class RowSettings {
     return schematized;
   }
 
-  /** Whether records are change events, which reach the fitter as {@link ChangeEvent}s. */
+  /** Whether records are Debezium's change events. */
   public boolean capturesChanges() {
     return capturesChanges;
   }

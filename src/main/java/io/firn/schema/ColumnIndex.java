@@ -1,7 +1,6 @@
 package io.firn.schema;
 
 import io.firn.row.Coercion;
-import io.firn.row.MetadataColumn;
 import io.firn.row.Names;
 import io.firn.row.RowSettings;
 import io.firn.row.TypeOrigin;
@@ -15,10 +14,11 @@ import java.util.Set;
 /** The columns of one shape, prepared for fitting: which field goes where, and in what form. */
 final class ColumnIndex {
   /** Field names come from the data, so there may be any number of them. */
-  private static final int MAX_ROUTES = 10_000;
+  private static final int MAX_MAPPINGS = 10_000;
 
   final TableShape shape;
   final RowSettings settings;
+  final Envelope envelope;
   final Column[] columns;
   final Coercion[] coercions;
 
@@ -28,18 +28,21 @@ final class ColumnIndex {
   /** For a value that is stored whole. */
   final FieldMapping whole;
 
-  /** One for each of the settings' metadata columns. */
-  final List<FieldMapping> metadataRoutes = new ArrayList<>();
+  /** One for each of the envelope's columns, and then for each of {@code firn.metadata.columns}. */
+  final List<FieldMapping> metadataMappings = new ArrayList<>();
 
+  /** The indexes of RECORD_METADATA and RECORD_RESCUED, each -1 if the table lacks it. */
   final int metadata;
+
   final int rescued;
 
   private final Map<String, Integer> byName = new HashMap<>();
   private final Map<String, Integer> byFoldedName = new HashMap<>();
   private final Set<String> reserved = new HashSet<>(Set.of(Names.METADATA, Names.RESCUED));
-  private int routes;
+  private int cachedMappings;
 
-  ColumnIndex(TableShape shape, RowSettings settings) {
+  ColumnIndex(TableShape shape, RowSettings settings, Envelope envelope) {
+    this.envelope = envelope;
     this.shape = shape;
     this.settings = settings;
     columns = shape.columns().toArray(new Column[0]);
@@ -59,39 +62,47 @@ final class ColumnIndex {
     }
     metadata = find(Names.METADATA);
     rescued = find(Names.RESCUED);
-    for (MetadataColumn wanted : settings.metadataColumns()) {
-      reserved.add(Names.fold(wanted.column()));
-      metadataRoutes.add(route(List.of("$" + wanted.column()), wanted.column(), true));
-    }
+    envelope.columns().forEach(column -> reserve(column.name()));
+    settings.metadataColumns().forEach(column -> reserve(column.column()));
     String wholeName = settings.schematized() ? "VALUE" : Names.CONTENT;
-    whole = route(List.of(wholeName), wholeName, false);
+    whole = map(List.of(wholeName), wholeName, false);
   }
 
-  /** The route of a field inside another, or inside {@link #root}. */
+  private void reserve(String column) {
+    reserved.add(Names.fold(column));
+    metadataMappings.add(map(List.of("$" + column), column, true));
+  }
+
+  /** The same table after an ALTER. */
+  ColumnIndex withColumns(List<Column> altered) {
+    return new ColumnIndex(new TableShape(shape.table(), altered, true), settings, envelope);
+  }
+
+  /** The mapping of a field inside another, or inside {@link #root}. */
   FieldMapping child(FieldMapping parent, String field) {
-    FieldMapping route = parent.children().get(field);
-    if (route == null) {
+    FieldMapping mapping = parent.children().get(field);
+    if (mapping == null) {
       List<String> path = new ArrayList<>(parent.path());
       path.add(field);
-      route = route(path, settings.soughtColumn(String.join("_", path)), false);
-      if (++routes > MAX_ROUTES) {
+      mapping = map(path, settings.soughtColumn(String.join("_", path)), false);
+      if (++cachedMappings > MAX_MAPPINGS) {
         root.children().clear();
-        routes = 0;
+        cachedMappings = 0;
       } else if (field.length() <= Names.MAX_LENGTH) {
-        parent.children().put(field, route);
+        parent.children().put(field, mapping);
       }
     }
-    return route;
+    return mapping;
   }
 
-  private FieldMapping route(List<String> path, String sought, boolean forMetadata) {
+  private FieldMapping map(List<String> path, String sought, boolean forMetadata) {
     if (!forMetadata && reserved.contains(Names.fold(sought))) {
       return FieldMapping.to(path, sought, -1, "has the name of a column that Firn fills itself");
     }
     String name = forMetadata || byName.containsKey(sought) ? sought : settings.newColumn(sought);
-    int slot = find(name);
-    if (slot >= 0) {
-      return FieldMapping.to(path, columns[slot].name(), slot, null);
+    int index = find(name);
+    if (index >= 0) {
+      return FieldMapping.to(path, columns[index].name(), index, null);
     }
     boolean usable = Names.isUsableForColumn(name);
     return FieldMapping.to(

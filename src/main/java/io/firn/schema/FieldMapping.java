@@ -11,16 +11,16 @@ import org.jspecify.annotations.Nullable;
  *
  * @param path the field's name, after those of the flattened objects around it
  * @param column the name that its column has, or would be given
- * @param slot the index of that column, or -1
+ * @param index the index of that column, or -1
  * @param exact whether the field is spelled exactly like the column
  * @param refusal why it can never have a column, if so
  * @param label the field's name, fit for one line of a log
- * @param children the routes found so far of the fields inside it
+ * @param children a cache, which {@link ColumnIndex} fills, of the mappings of the fields inside it
  */
 record FieldMapping(
     List<String> path,
     String column,
-    int slot,
+    int index,
     boolean exact,
     @Nullable String refusal,
     String label,
@@ -28,13 +28,13 @@ record FieldMapping(
   private static final int MAX_LABEL = 100;
   private static final Pattern UNPRINTABLE = Pattern.compile("[\\p{Cc}\\p{Cs}]");
 
-  static FieldMapping to(List<String> path, String column, int slot, @Nullable String refusal) {
+  static FieldMapping to(List<String> path, String column, int index, @Nullable String refusal) {
     boolean exact = String.join("_", path).equals(column);
-    return new FieldMapping(path, column, slot, exact, refusal, label(path), new HashMap<>());
+    return new FieldMapping(path, column, index, exact, refusal, label(path), new HashMap<>());
   }
 
-  /** Which of two fields gets the column that both want. Their order in the record is no matter. */
-  boolean outranks(FieldMapping other) {
+  /** Whether this field gets the column that both map to, whichever is first in the record. */
+  boolean takesPrecedenceOver(FieldMapping other) {
     if (path.size() != other.path.size()) {
       return path.size() < other.path.size();
     }

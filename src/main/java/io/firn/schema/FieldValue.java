@@ -4,7 +4,6 @@ import io.firn.row.JsonRenderer;
 import io.firn.row.MetadataColumn;
 import io.firn.row.NaturalType;
 import io.firn.row.TypeOrigin;
-import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.kafka.connect.data.Field;
@@ -14,71 +13,79 @@ import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
-/** A part of a record that wants a column of its own. */
-record FieldValue(FieldMapping route, @Nullable Schema schema, @Nullable Object value) {
+/** A part of a record that goes to one column. */
+record FieldValue(FieldMapping mapping, @Nullable Schema schema, @Nullable Object value) {
   /** Takes a record apart as the settings say. */
-  static void split(SinkRecord record, ColumnIndex slots, Consumer<FieldValue> cells) {
-    List<MetadataColumn> metadata = slots.settings.metadataColumns();
-    for (int i = 0; i < metadata.size(); i++) {
-      SchemaAndValue part = metadata.get(i).read(record);
-      cells.accept(new FieldValue(slots.metadataRoutes.get(i), part.schema(), part.value()));
+  static void split(
+      SinkRecord record, Envelope.Contents contents, ColumnIndex table, Consumer<FieldValue> out) {
+    int next = 0;
+    for (SchemaAndValue part : contents.envelopeValues()) {
+      out.accept(new FieldValue(table.metadataMappings.get(next++), part.schema(), part.value()));
     }
-    Schema schema = record.valueSchema();
-    Object value = record.value();
-    if (!slots.settings.schematized()) {
-      Object content = value == null && !slots.settings.v4() ? Map.of() : value;
-      cells.accept(new FieldValue(slots.whole, value == null ? null : schema, content));
+    for (MetadataColumn column : table.settings.metadataColumns()) {
+      SchemaAndValue part = column.read(record);
+      out.accept(new FieldValue(table.metadataMappings.get(next++), part.schema(), part.value()));
+    }
+    Schema schema = contents.schema();
+    Object value = contents.value();
+    if (!table.settings.schematized()) {
+      Object content = value == null && !table.settings.v4() ? Map.of() : value;
+      out.accept(new FieldValue(table.whole, value == null ? null : schema, content));
     } else if (value instanceof Struct
         || (value instanceof Map<?, ?> map && JsonRenderer.isObject(schema, map))) {
-      new FieldValue(slots.root, schema, value).fields(slots, cells);
+      new FieldValue(table.root, schema, value).splitFields(table, out);
     } else if (value != null) {
-      cells.accept(new FieldValue(slots.whole, schema, value));
+      out.accept(new FieldValue(table.whole, schema, value));
     }
   }
 
-  /** Whether this, and not the other, gets the column that both want. */
-  boolean outranks(FieldValue other) {
-    return (value == null) != (other.value == null) ? value != null : route.outranks(other.route);
+  /**
+   * Whether this, and not the other, gets the column that both map to. A null never beats a value.
+   */
+  boolean takesPrecedenceOver(FieldValue other) {
+    return (value == null) != (other.value == null)
+        ? value != null
+        : mapping.takesPrecedenceOver(other.mapping);
   }
 
   Column newColumn() {
     return new Column(
-        route.column(), NaturalType.of(schema, value), true, false, TypeOrigin.comment(schema));
+        mapping.column(), NaturalType.of(schema, value), true, false, TypeOrigin.comment(schema));
   }
 
   /** A null struct has fields too, so that its columns do not wait for its first value. */
-  private void fields(ColumnIndex slots, Consumer<FieldValue> cells) {
+  private void splitFields(ColumnIndex table, Consumer<FieldValue> out) {
     if (value instanceof Map<?, ?> map) {
       Schema values = JsonRenderer.elementsOf(schema);
       for (Map.Entry<?, ?> entry : map.entrySet()) {
-        field(slots, (String) entry.getKey(), values, entry.getValue(), cells);
+        field(table, (String) entry.getKey(), values, entry.getValue(), out);
       }
     } else if (value instanceof Struct struct) {
       for (Field field : struct.schema().fields()) {
-        field(slots, field.name(), field.schema(), JsonRenderer.valueOf(struct, field), cells);
+        field(table, field.name(), field.schema(), JsonRenderer.valueOf(struct, field), out);
       }
     } else if (schema != null) {
       for (Field field : schema.fields()) {
-        field(slots, field.name(), field.schema(), null, cells);
+        field(table, field.name(), field.schema(), null, out);
       }
     }
   }
 
   private void field(
-      ColumnIndex slots,
+      ColumnIndex table,
       String name,
       @Nullable Schema fieldSchema,
       @Nullable Object fieldValue,
-      Consumer<FieldValue> cells) {
-    FieldValue cell = new FieldValue(slots.child(route, name), fieldSchema, fieldValue);
-    if (route.path().size() < slots.settings.flattenDepth() && cell.flattens()) {
-      cell.fields(slots, cells);
+      Consumer<FieldValue> out) {
+    FieldValue child = new FieldValue(table.child(mapping, name), fieldSchema, fieldValue);
+    if (mapping.path().size() < table.settings.flattenDepth() && child.flattens()) {
+      child.splitFields(table, out);
     } else {
-      cells.accept(cell);
+      out.accept(child);
     }
   }
 
-  /** The keys of a map with a schema are data, and an empty object would leave no trace. */
+  /** A map with a schema is not flattened, as its keys are data. Nor is {}, which would vanish. */
   private boolean flattens() {
     if (schema != null) {
       return schema.type() == Schema.Type.STRUCT

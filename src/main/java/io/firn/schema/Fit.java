@@ -5,8 +5,8 @@ import org.jspecify.annotations.Nullable;
 /** What becomes of a record in a table of some shape. */
 public sealed interface Fit {
   /**
-   * Stands in a row where the record has no field for a column that {@link Column#hasDefault}. The
-   * channel leaves that column out, whereas it must send a null there explicitly.
+   * The value for a column that {@link Column#hasDefault} when the record lacks the field. A
+   * channel leaves such a column out, so that the default applies, but sends a null explicitly.
    */
   Object DEFAULT = new Object();
 

@@ -1,16 +1,86 @@
 package io.firn.schema;
 
+import io.firn.row.TableName;
+import io.firn.row.Unstorable;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BiConsumer;
 import org.apache.kafka.connect.sink.SinkRecord;
 
 /** Turns records into rows of one table shape. No I/O. */
-public interface Fitter {
+public final class Fitter {
+  private final ColumnIndex table;
+  private final BiConsumer<TableName, RescuedFields.Mismatch> onRescue;
+
+  Fitter(ColumnIndex table, BiConsumer<TableName, RescuedFields.Mismatch> onRescue) {
+    this.table = table;
+    this.onRescue = onRescue;
+  }
+
+  TableShape shape() {
+    return table.shape;
+  }
+
   /** Never throws for anything in the record. */
-  Fit fit(SinkRecord record);
+  public Fit fit(SinkRecord record) {
+    try {
+      Envelope.Contents contents = table.envelope.unwrap().apply(record);
+      if (isSkipped(record)) {
+        return new Fit.Skipped();
+      }
+      RowBuilder builder = new RowBuilder(table, record, contents);
+      if (builder.needed().isPresent()) {
+        // This throws if the record would still be bad after the ALTER, which is then not run.
+        evolve(table, record);
+        return new Fit.NeedsChange();
+      }
+      for (RescuedFields.Mismatch mismatch : builder.mismatches()) {
+        onRescue.accept(shape().table(), mismatch);
+      }
+      return builder.row();
+    } catch (Unstorable e) {
+      return new Fit.Rejected(String.valueOf(e.getMessage()));
+    }
+  }
 
   /**
    * The one change after which none of these records gives {@link Fit.NeedsChange}. Records that
-   * fit already, or never will, add nothing to it.
+   * fit already, or never will, add nothing to it. Each record is fitted to the table as the
+   * records before it would have left it, so a column's type does not depend on where a batch ends.
    */
-  SchemaChange changeFor(List<SinkRecord> records);
+  public SchemaChange changeFor(List<SinkRecord> records) {
+    ColumnIndex wanted = table;
+    for (SinkRecord record : records) {
+      try {
+        wanted = isSkipped(record) ? wanted : evolve(wanted, record);
+      } catch (Unstorable e) {
+        // A bad record leaves no trace in the table, and fit() reports it.
+      }
+    }
+    List<Column> widened = new ArrayList<>();
+    List<String> madeNullable = new ArrayList<>();
+    for (int i = 0; i < table.columns.length; i++) {
+      if (!wanted.columns[i].type().equals(table.columns[i].type())) {
+        widened.add(wanted.columns[i]);
+      }
+      if (wanted.columns[i].nullable() != table.columns[i].nullable()) {
+        madeNullable.add(wanted.columns[i].name());
+      }
+    }
+    List<Column> columns = wanted.shape.columns();
+    return new SchemaChange(
+        List.copyOf(columns.subList(table.columns.length, columns.size())), widened, madeNullable);
+  }
+
+  private boolean isSkipped(SinkRecord record) {
+    return record.value() == null && table.settings.skipsTombstones();
+  }
+
+  /** The table as the record needs it. Each step adds, widens or relaxes a column, so this ends. */
+  private static ColumnIndex evolve(ColumnIndex table, SinkRecord record) {
+    return new RowBuilder(table, record, table.envelope.unwrap().apply(record))
+        .needed()
+        .map(columns -> evolve(table.withColumns(columns), record))
+        .orElse(table);
+  }
 }

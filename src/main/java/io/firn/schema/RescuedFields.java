@@ -14,29 +14,28 @@ import org.jspecify.annotations.Nullable;
 /** The RECORD_RESCUED of one row: the fields that could not have their columns. */
 final class RescuedFields {
   /** What is wrong with a field; the problem completes a sentence that starts with it. */
-  record Mismatch(FieldMapping route, String problem) {
+  record Mismatch(FieldMapping mapping, String problem) {
     @Override
     public String toString() {
-      return "Field " + route.label() + " " + problem;
+      return "Field " + mapping.label() + " " + problem;
     }
   }
 
-  final List<Mismatch> mismatches = new ArrayList<>();
-
-  private final ColumnIndex slots;
+  private final List<Mismatch> mismatches = new ArrayList<>();
+  private final ColumnIndex table;
   private final JsonRenderer json;
   private final Map<List<String>, Map<String, @Nullable Object>> objects = new HashMap<>();
 
-  RescuedFields(ColumnIndex slots, JsonRenderer json) {
-    this.slots = slots;
+  RescuedFields(ColumnIndex table, JsonRenderer json) {
+    this.table = table;
     this.json = json;
   }
 
   /** Throws Unstorable if the settings or the table allow no rescue. */
-  void add(FieldValue cell, String problem) {
-    Mismatch mismatch = new Mismatch(cell.route(), problem);
-    TableShape shape = slots.shape;
-    if (!slots.settings.rescues() || (!shape.evolvable() && slots.rescued < 0)) {
+  void add(FieldValue field, String problem) {
+    Mismatch mismatch = new Mismatch(field.mapping(), problem);
+    TableShape shape = table.shape;
+    if (!table.settings.rescues() || (!shape.evolvable() && table.rescued < 0)) {
       String remedy =
           shape.evolvable()
               ? "Correct the record, or set %s=rescue to keep such fields in %s."
@@ -47,13 +46,17 @@ final class RescuedFields {
     }
     mismatches.add(mismatch);
     try {
-      put(cell.route().path(), json.render(cell.schema(), cell.value()));
+      put(field.mapping().path(), json.render(field.schema(), field.value()));
     } catch (Unstorable e) {
-      throw e.in("Field " + cell.route().label());
+      throw e.in("Field " + field.mapping().label());
     }
   }
 
-  /** A flattened field stays where it stood: {@code {"address": {"city": 5}}}. */
+  List<Mismatch> mismatches() {
+    return mismatches;
+  }
+
+  /** A flattened field keeps its nesting: {@code {"address": {"city": 5}}}. */
   Object object() {
     return objectAt(List.of());
   }

@@ -19,9 +19,7 @@ import java.util.Optional;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One attempt to make a record into a row. It ends in the row, or in the columns it needs first.
- */
+/** Makes one record into a row, or finds the columns that the table needs before it can. */
 final class RowBuilder {
   /** Under both services' limits for one value, so no value needs a check of its own. */
   static final int MAX_ROW_BYTES = 16_000_000;
@@ -29,171 +27,171 @@ final class RowBuilder {
   /** About the heap that a boxed number or a time takes. */
   private static final int VALUE_BYTES = 24;
 
-  private final ColumnIndex slots;
+  private final ColumnIndex table;
   private final RowSettings settings;
   private final JsonRenderer json;
-  private final @Nullable FieldValue[] cells;
+  private final @Nullable FieldValue[] fields;
   private final @Nullable Object[] values;
-  private @Nullable Map<String, FieldValue> newcomers;
+  private @Nullable Map<String, FieldValue> newFields;
   private @Nullable RescuedFields rescue;
   private @Nullable List<Column> needed;
 
   /** Throws Unstorable if the record is a bad one. */
-  RowBuilder(ColumnIndex slots, SinkRecord record) {
-    this.slots = slots;
-    settings = slots.settings;
+  RowBuilder(ColumnIndex table, SinkRecord record, Envelope.Contents contents) {
+    this.table = table;
+    settings = table.settings;
     json = new JsonRenderer(settings.v4());
-    cells = new FieldValue[slots.columns.length];
-    values = new Object[cells.length];
+    fields = new FieldValue[table.columns.length];
+    values = new Object[fields.length];
     addMetadata(record);
-    FieldValue.split(record, slots, this::place);
-    if (newcomers != null) {
-      newcomers.values().forEach(cell -> needs().add(cell.newColumn()));
+    FieldValue.split(record, contents, table, this::place);
+    if (newFields != null) {
+      newFields.values().forEach(field -> neededColumns().add(field.newColumn()));
     }
-    for (int slot = 0; slot < cells.length; slot++) {
-      FieldValue cell = cells[slot];
-      if (cell != null && cell.value() != null) {
-        values[slot] = coerce(slot, cell, cell.value());
+    for (int index = 0; index < fields.length; index++) {
+      FieldValue field = fields[index];
+      if (field != null && field.value() != null) {
+        values[index] = coerce(index, field, field.value());
       }
     }
     if (rescue != null) {
-      putOwn(slots.rescued, TableLayout.RESCUED, rescue.object());
+      putObject(table.rescued, Layout.RESCUED, rescue.object());
     }
-    for (int slot = 0; slot < values.length; slot++) {
-      if (values[slot] == null) {
-        leaveEmpty(slot, record);
+    for (int index = 0; index < values.length; index++) {
+      if (values[index] == null) {
+        fillMissing(index, record);
       }
     }
     checkSize();
   }
 
-  /** All the columns of the table as it must become, if it must change before the next attempt. */
+  /** All the columns that the table must have for this record, or empty if it has them now. */
   Optional<List<Column>> needed() {
     return Optional.ofNullable(needed);
   }
 
   Fit.Row row() {
-    long bytes = json.weight() + RecordMetadata.BYTES + (long) VALUE_BYTES * values.length;
+    long bytes = json.estimatedBytes() + RecordMetadata.BYTES + (long) VALUE_BYTES * values.length;
     return new Fit.Row(values, (int) Math.min(bytes, Integer.MAX_VALUE), rescue != null);
   }
 
   List<RescuedFields.Mismatch> mismatches() {
-    return rescue == null ? List.of() : rescue.mismatches;
+    return rescue == null ? List.of() : rescue.mismatches();
   }
 
   private void addMetadata(SinkRecord record) {
     RecordMetadata metadata = settings.metadata();
-    if (metadata != null && (slots.metadata >= 0 || slots.shape.evolvable())) {
+    if (metadata != null && (table.metadata >= 0 || table.shape.evolvable())) {
       Object object;
       try {
         object = metadata.of(record, json);
       } catch (Unstorable e) {
         throw e.in("The key or a header");
       }
-      putOwn(slots.metadata, TableLayout.METADATA, object);
+      putObject(table.metadata, Layout.METADATA, object);
     }
   }
 
   /** Fills one of Firn's own columns with a JSON object. */
-  private void putOwn(int slot, Column own, Object object) {
-    if (slot < 0) {
-      needs().add(own);
+  private void putObject(int index, Column own, Object object) {
+    if (index < 0) {
+      neededColumns().add(own);
       return;
     }
-    ColumnType type = slots.columns[slot].type();
+    ColumnType type = table.columns[index].type();
     if (type.kind() != Kind.VARIANT && type.kind() != Kind.OBJECT) {
       throw new Unstorable(
           "Column %s is %s, but Firn needs it as a VARIANT. Rename it."
               .formatted(own.name(), type));
     }
-    values[slot] = object;
+    values[index] = object;
   }
 
-  private void place(FieldValue cell) {
-    FieldMapping route = cell.route();
-    if (route.slot() >= 0) {
-      cells[route.slot()] = winner(cells[route.slot()], cell);
-    } else if (route.refusal() != null) {
-      rescue(cell, route.refusal());
-    } else if (!settings.schematized() && route.column().equals(Names.CONTENT)) {
+  private void place(FieldValue field) {
+    FieldMapping mapping = field.mapping();
+    if (mapping.index() >= 0) {
+      fields[mapping.index()] = resolveClash(fields[mapping.index()], field);
+    } else if (mapping.refusal() != null) {
+      rescue(field, mapping.refusal());
+    } else if (!settings.schematized() && mapping.column().equals(Names.CONTENT)) {
       addContentColumn();
-    } else if (!slots.shape.evolvable()) {
-      rescue(cell, "has no column");
-    } else if (cell.value() != null || cell.schema() != null) {
-      admit(cell);
+    } else if (!table.shape.evolvable()) {
+      rescue(field, "has no column");
+    } else if (field.value() != null || field.schema() != null) {
+      planNewColumn(field);
     }
   }
 
   private void addContentColumn() {
-    if (!slots.shape.evolvable()) {
+    if (!table.shape.evolvable()) {
       throw new Unstorable(
           "The table has no %s. Add that VARIANT column or, to fill a column for each field, set %s=true."
               .formatted(Names.CONTENT, RowSettings.SCHEMATIZATION));
     }
-    needs().add(TableLayout.CONTENT);
+    neededColumns().add(Layout.CONTENT);
   }
 
-  private void admit(FieldValue cell) {
-    newcomers = newcomers == null ? new LinkedHashMap<>() : newcomers;
-    String name = Names.fold(cell.route().column());
-    FieldValue rival = newcomers.get(name);
+  private void planNewColumn(FieldValue field) {
+    newFields = newFields == null ? new LinkedHashMap<>() : newFields;
+    String name = Names.fold(field.mapping().column());
+    FieldValue earlier = newFields.get(name);
     // RECORD_RESCUED is not counted, since it is what takes the fields beyond the limit.
-    int columns = (needed != null ? needed.size() : cells.length) - (slots.rescued < 0 ? 0 : 1);
-    if (rival != null || columns + newcomers.size() < settings.maxColumns()) {
-      newcomers.put(name, winner(rival, cell));
+    int columns = (needed != null ? needed.size() : fields.length) - (table.rescued < 0 ? 0 : 1);
+    if (earlier != null || columns + newFields.size() < settings.maxColumns()) {
+      newFields.put(name, resolveClash(earlier, field));
     } else {
-      rescue(cell, "would be a column beyond " + RowSettings.MAX_COLUMNS);
+      rescue(field, "would be a column beyond " + RowSettings.MAX_COLUMNS);
     }
   }
 
-  private FieldValue winner(@Nullable FieldValue earlier, FieldValue cell) {
+  private FieldValue resolveClash(@Nullable FieldValue earlier, FieldValue field) {
     if (earlier == null) {
-      return cell;
+      return field;
     }
-    boolean wins = cell.outranks(earlier);
+    boolean wins = field.takesPrecedenceOver(earlier);
     rescue(
-        wins ? earlier : cell,
-        "wants the same column as " + (wins ? cell : earlier).route().label());
-    return wins ? cell : earlier;
+        wins ? earlier : field,
+        "wants the same column as " + (wins ? field : earlier).mapping().label());
+    return wins ? field : earlier;
   }
 
-  private @Nullable Object coerce(int slot, FieldValue cell, Object sent) {
-    Coercion coercion = slots.coercions[slot];
+  private @Nullable Object coerce(int index, FieldValue field, Object sent) {
+    Coercion coercion = table.coercions[index];
     Object value;
     try {
-      value = coercion.apply(cell.schema(), sent, json);
+      value = coercion.apply(field.schema(), sent, json);
     } catch (Unstorable e) {
-      throw e.in("Field " + cell.route().label());
+      throw e.in("Field " + field.mapping().label());
     }
     if (value != Coercion.MISMATCH) {
       return value;
     }
-    Column column = slots.columns[slot];
+    Column column = table.columns[index];
     Coercion wider = new Coercion(column.type().widest(), coercion.origin(), false);
-    if (slots.shape.evolvable()
+    if (table.shape.evolvable()
         && !wider.type().equals(column.type())
-        && wider.apply(cell.schema(), sent, json) != Coercion.MISMATCH) {
-      needs().set(slot, column.withType(wider.type()));
+        && wider.apply(field.schema(), sent, json) != Coercion.MISMATCH) {
+      neededColumns().set(index, column.withType(wider.type()));
       return sent;
     }
-    rescue(cell, "does not fit its " + column.type() + " column");
+    rescue(field, "does not fit its " + column.type() + " column");
     return null;
   }
 
   /** A null that has no column loses nothing, since the row would say null anyway. */
-  private void rescue(FieldValue cell, String problem) {
-    if (cell.value() != null) {
-      rescue = rescue == null ? new RescuedFields(slots, json) : rescue;
-      rescue.add(cell, problem);
+  private void rescue(FieldValue field, String problem) {
+    if (field.value() != null) {
+      rescue = rescue == null ? new RescuedFields(table, json) : rescue;
+      rescue.add(field, problem);
     }
   }
 
-  private void leaveEmpty(int slot, SinkRecord record) {
-    Column column = slots.columns[slot];
-    if (column.hasDefault() && cells[slot] == null) {
-      values[slot] = Fit.DEFAULT;
-    } else if (!column.nullable() && slots.shape.evolvable()) {
-      needs().set(slot, column.asNullable());
+  private void fillMissing(int index, SinkRecord record) {
+    Column column = table.columns[index];
+    if (column.hasDefault() && fields[index] == null) {
+      values[index] = Fit.DEFAULT;
+    } else if (!column.nullable() && table.shape.evolvable()) {
+      neededColumns().set(index, column.asNullable());
     } else if (!column.nullable()) {
       String remedy =
           record.value() == null
@@ -201,12 +199,13 @@ final class RowBuilder {
               : "Correct the record";
       throw new Unstorable(
           "The record has no value for column %s, which is NOT NULL. %s, or drop the constraint. %s"
-              .formatted(column.name(), remedy, slots.shape.howToEvolve()));
+              .formatted(column.name(), remedy, table.shape.howToEvolve()));
     }
   }
 
   private void checkSize() {
-    if (needed != null || json.weight() <= MAX_ROW_BYTES / 6) {
+    // The estimate is at least a sixth of the JSON, so most rows need not be measured.
+    if (needed != null || json.estimatedBytes() <= MAX_ROW_BYTES / 6) {
       return;
     }
     long bytes = 0;
@@ -224,8 +223,8 @@ final class RowBuilder {
     }
   }
 
-  private List<Column> needs() {
-    needed = needed == null ? new ArrayList<>(slots.shape.columns()) : needed;
+  private List<Column> neededColumns() {
+    needed = needed == null ? new ArrayList<>(table.shape.columns()) : needed;
     return needed;
   }
 }

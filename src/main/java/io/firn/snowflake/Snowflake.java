@@ -8,7 +8,6 @@ import io.firn.snowflake.channel.PartitionChannels;
 import io.firn.snowflake.channel.StreamingService;
 import io.firn.snowflake.classic.ClassicService;
 import io.firn.snowflake.highperformance.HighPerformanceService;
-import io.firn.snowflake.sql.CurrentViews;
 import io.firn.snowflake.sql.JdbcLogin;
 import io.firn.snowflake.sql.SqlSession;
 import io.firn.snowflake.sql.SqlTables;
@@ -27,8 +26,7 @@ public final class Snowflake implements AutoCloseable {
   private final JdbcLogin login;
   private final List<SqlSession> sessions = new CopyOnWriteArrayList<>();
   private final Tables tables;
-  private final Tables plainTables;
-  private final Tables tablesWithViews;
+  private final SqlSession catalogSession;
   private final StreamingService classic;
   private final StreamingService highPerformance;
   private final Channels channels;
@@ -38,18 +36,18 @@ public final class Snowflake implements AutoCloseable {
     this.connector = connector;
     Http http = new Http(settings.proxy(), Duration.ofMinutes(1));
     login = new JdbcLogin(settings, http);
-    SqlSession session = session("catalog", null);
+    catalogSession = session("catalog", null);
     tables =
         new SqlTables(
-            settings, session, settings.service() == SnowflakeSettings.Service.HIGH_PERFORMANCE);
-    plainTables = new SqlTables(settings, session, false);
-    tablesWithViews = new CurrentViews(settings, session, tables);
+            settings,
+            catalogSession,
+            settings.service() == SnowflakeSettings.Service.HIGH_PERFORMANCE);
     AccessDiagnosis access =
         new AccessDiagnosis(
             settings, tables, () -> Background.close("JDBC session", connect("login", null)));
     classic = new ClassicService(settings, connector, access);
     highPerformance = new HighPerformanceService(settings, http, tables, access);
-    channels = new PartitionChannels(settings, connector, session, this::service);
+    channels = new PartitionChannels(settings, connector, catalogSession, this::service);
   }
 
   public SnowflakeSettings settings() {
@@ -60,16 +58,14 @@ public final class Snowflake implements AutoCloseable {
     return tables;
   }
 
-  /**
-   * For tables that SQL fills. With ERROR_LOGGING on, a MERGE would succeed without its bad rows.
-   */
+  /** For tables that SQL fills. They get no ERROR_LOGGING, under which a MERGE skips bad rows. */
   public Tables plainTables() {
-    return plainTables;
+    return new SqlTables(settings, catalogSession, false);
   }
 
-  /** As {@link #tables}, for change events: it also keeps each table's view of current rows. */
-  public Tables tablesWithViews() {
-    return tablesWithViews;
+  /** The session for SHOW, DESC and DDL, none of which needs a warehouse. */
+  public SqlSession catalogSession() {
+    return catalogSession;
   }
 
   /** The channels of Kafka partitions, on the chosen service. */

@@ -1,6 +1,5 @@
 package io.firn.snowflake.auth;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.firn.common.Failure;
@@ -11,7 +10,6 @@ import io.firn.snowflake.SnowflakeSettings;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.http.HttpRequest;
-import java.util.Base64;
 import java.util.LinkedHashMap;
 import java.util.Map;
 
@@ -67,24 +65,26 @@ public record OAuth(
     form.put("refresh_token", refreshToken);
     form.put("scope", scope);
     form.values().removeIf(String::isEmpty);
-    String basic =
-        Base64.getEncoder().encodeToString((clientId + ":" + clientSecret).getBytes(UTF_8));
     Http.Reply reply =
         http.postForm(
-            HttpRequest.newBuilder(endpoint).header("Authorization", "Basic " + basic), form);
+            HttpRequest.newBuilder(endpoint)
+                .header("Authorization", Http.basicAuth(clientId, clientSecret)),
+            form);
     JsonNode body = reply.json();
     if (reply.ok() && body.path("access_token").isTextual()) {
       return body.path("access_token").asText();
     }
     // Only the standard error code is repeated: some providers echo the request.
     String code = body.path("error").asText();
-    String said =
+    String message =
         "The OAuth endpoint at %s gave no access token (HTTP %d%s)."
             .formatted(
                 endpoint.getHost(),
                 reply.status(),
                 code.matches("[a-z_]{1,40}") ? ", " + code : "");
-    throw reply.isRetriable() ? Failure.tryLater(said) : Failure.fatal(said + " " + advice(""));
+    throw reply.isRetriable()
+        ? Failure.tryLater(message)
+        : Failure.fatal(message + " " + advice(""));
   }
 
   @Override

@@ -69,7 +69,7 @@ final class SdkRows {
           // The SDK stops at 16 MB, however long the column is.
           logical.equalsIgnoreCase("TEXT")
               && (known.getLength() == null
-                  || known.getLength() >= Math.min(type.size(), 16 << 20));
+                  || known.getLength() >= Math.min(type.size(), ColumnType.VARCHAR.size()));
       case FLOAT -> logical.equalsIgnoreCase("REAL");
       default -> logical.equalsIgnoreCase(type.kind().name());
     };

@@ -134,17 +134,17 @@ public final class JdbcLogin {
   }
 
   private Failure classify(SQLException e) {
-    String said = SqlSession.oneLine(e);
+    String message = SqlSession.oneLine(e);
     if (e.getErrorCode() >= FIRST_REFUSAL_CODE) {
       String advice =
-          said.startsWith("Role ")
+          message.startsWith("Role ")
               ? "Check %s, or run: GRANT ROLE %s TO USER %s"
                   .formatted(
                       SnowflakeSettings.ROLE, Sql.quoteIfNeeded(settings.role()), settings.user())
               : settings.credential().advice(settings.user());
       return new Failure(
           Failure.Kind.FATAL,
-          "Snowflake refused the login of %s: %s %s".formatted(settings.user(), said, advice),
+          "Snowflake refused the login of %s: %s %s".formatted(settings.user(), message, advice),
           e);
     }
     if (SqlSession.isPermanent(e)) {
@@ -155,7 +155,7 @@ public final class JdbcLogin {
     }
     return new Failure(
         Failure.Kind.TRY_LATER,
-        "Could not log in at %s (%s): %s".formatted(settings.url(), SnowflakeSettings.URL, said),
+        "Could not log in at %s (%s): %s".formatted(settings.url(), SnowflakeSettings.URL, message),
         e);
   }
 }

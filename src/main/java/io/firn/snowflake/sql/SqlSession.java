@@ -17,20 +17,20 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A JDBC session that logs in on first use and again whenever Snowflake has let it lapse.
- * Thread-safe; statements of several threads run side by side. Trouble is thrown as a {@link
- * Failure} whose cause is the driver's exception.
+ * A JDBC session that logs in on first use and again whenever it has expired. Thread-safe;
+ * statements of several threads run side by side. An error is thrown as a {@link Failure} whose
+ * cause is the driver's exception.
  */
 public final class SqlSession implements AutoCloseable {
   /** The session, or the master token that renews it, is gone: the statement was not run. */
-  private static final Set<Integer> LAPSED =
+  private static final Set<Integer> EXPIRED =
       Set.of(390104, 390110, 390111, 390112, 390113, 390114, 390115, 390318);
 
   /** SQLSTATE classes: no data, unsupported, bad data, constraint, syntax or access. */
   private static final Set<String> PERMANENT = Set.of("02", "0A", "22", "23", "42");
 
-  /** A broken connection, or a session with no warehouse, which it would never gain. */
-  private static final Pattern SUSPECT = Pattern.compile("(08|58|XX)...|57P03");
+  /** SQLSTATEs that call for a new login: a broken connection, or a session with no warehouse. */
+  private static final Pattern NEEDS_NEW_SESSION = Pattern.compile("(08|58|XX)...|57P03");
 
   private static final Set<Integer> MISSING_OBJECT = Set.of(2003, 2043);
 
@@ -77,13 +77,15 @@ public final class SqlSession implements AutoCloseable {
       try {
         return work.on(connection);
       } catch (SQLException e) {
-        boolean lapsed = LAPSED.contains(e.getErrorCode()) || connection != current.get();
-        if (lapsed || e.getSQLState() == null || SUSPECT.matcher(e.getSQLState()).matches()) {
+        boolean expired = EXPIRED.contains(e.getErrorCode()) || connection != current.get();
+        if (expired
+            || e.getSQLState() == null
+            || NEEDS_NEW_SESSION.matcher(e.getSQLState()).matches()) {
           discard(connection);
         }
-        if (!lapsed || attempt == 2 || Thread.currentThread().isInterrupted()) {
+        if (!expired || attempt == 2 || Thread.currentThread().isInterrupted()) {
           throw new Failure(
-              isPermanent(e) && !lapsed ? Failure.Kind.FATAL : Failure.Kind.TRY_LATER,
+              isPermanent(e) && !expired ? Failure.Kind.FATAL : Failure.Kind.TRY_LATER,
               "Could not %s: %s".formatted(what, oneLine(e)),
               e);
         }
@@ -130,6 +132,11 @@ public final class SqlSession implements AutoCloseable {
   /** Whether Snowflake said that an object of that name exists, though the role may not see it. */
   static boolean isExistingObject(Failure failure) {
     return failure.getCause() instanceof SQLException e && "42710".equals(e.getSQLState());
+  }
+
+  /** The same failure, made fatal, with its remedy. */
+  public static Failure withAdvice(Failure failure, String advice) {
+    return new Failure(Failure.Kind.FATAL, failure.getMessage() + " " + advice, failure.getCause());
   }
 
   static boolean isPermanent(SQLException e) {

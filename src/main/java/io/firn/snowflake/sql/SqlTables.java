@@ -1,5 +1,6 @@
 package io.firn.snowflake.sql;
 
+import static io.firn.snowflake.sql.SqlSession.withAdvice;
 import static java.util.stream.Collectors.toMap;
 
 import io.firn.common.Failure;
@@ -21,20 +22,18 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The catalog over JDBC. None of its statements needs a warehouse. */
+/** Describes, creates and alters tables over JDBC. None of its statements needs a warehouse. */
 public final class SqlTables implements Tables {
   private final SnowflakeSettings settings;
   private final SqlSession session;
   private final boolean highPerformance;
   private final SingleFlight<TableName, Optional<TableShape>> shapes =
       new SingleFlight<>(this::read);
-  private final Set<TableName> withoutOwnPipe = ConcurrentHashMap.newKeySet();
+  private final Set<TableName> checkedForPipe = ConcurrentHashMap.newKeySet();
 
   private record Listed(String name, boolean evolvable, boolean iceberg) {}
 
-  /**
-   * @param highPerformance whether that service writes the tables
-   */
+  /** For the high-performance service, new tables log errors and a user-defined pipe is refused. */
   public SqlTables(SnowflakeSettings settings, SqlSession session, boolean highPerformance) {
     this.settings = settings;
     this.session = session;
@@ -49,9 +48,9 @@ public final class SqlTables implements Tables {
   private Optional<TableShape> read(TableName table) {
     // SHOW comes first, since DESC has one error for a missing table, schema or database.
     Optional<Listed> listed = show(table);
-    if (highPerformance && !withoutOwnPipe.contains(table)) {
-      refuseOwnPipe(table);
-      withoutOwnPipe.add(table);
+    if (highPerformance && !checkedForPipe.contains(table)) {
+      refuseUserDefinedPipe(table);
+      checkedForPipe.add(table);
     }
     if (listed.isEmpty()) {
       return Optional.empty();
@@ -111,7 +110,7 @@ public final class SqlTables implements Tables {
     }
   }
 
-  private void refuseOwnPipe(TableName table) {
+  private void refuseUserDefinedPipe(TableName table) {
     List<String> pipes =
         session.query(
             "look for pipes of " + table,
@@ -130,9 +129,7 @@ public final class SqlTables implements Tables {
     boolean computed = "VIRTUAL".equals(row.getString("kind"));
     return new Column(
         row.getString("name"),
-        computed
-            ? new ColumnType(ColumnType.Kind.OTHER, 0, 0)
-            : TableSql.parseType(row.getString("type")),
+        computed ? ColumnType.OTHER : ColumnType.parse(row.getString("type")),
         "Y".equals(row.getString("null?")),
         computed || row.getString("default") != null,
         Objects.requireNonNullElse(row.getString("comment"), ""));
@@ -174,22 +171,24 @@ public final class SqlTables implements Tables {
     if (!change.added().isEmpty()) {
       alter(table, TableSql.add(qualified, change.added()));
     }
-    if (!change.widened().isEmpty() || !change.madeNullable().isEmpty()) {
-      // Read again, so as not to narrow a column that another task has widened further.
-      List<Column> now = columnsOf(table);
-      List<Column> widened = change.widened().stream().filter(c -> narrower(now, c)).toList();
-      if (!widened.isEmpty() || !change.madeNullable().isEmpty()) {
-        try {
-          Map<String, String> declared = widened.isEmpty() ? Map.of() : declaredTypes(table);
-          alter(table, TableSql.loosen(qualified, widened, declared, change.madeNullable()));
-        } catch (Failure e) {
-          if (e.kind() == Failure.Kind.FATAL && !columnsOf(table).equals(now)) {
-            alter(table, change);
-          } else {
-            throw e;
-          }
-        }
+    if (change.widened().isEmpty() && change.madeNullable().isEmpty()) {
+      return;
+    }
+    // Read again, so as not to narrow a column that another task has widened further.
+    List<Column> now = columnsOf(table);
+    List<Column> widened = change.widened().stream().filter(c -> isNarrowerIn(now, c)).toList();
+    if (widened.isEmpty() && change.madeNullable().isEmpty()) {
+      return;
+    }
+    try {
+      Map<String, String> declared = widened.isEmpty() ? Map.of() : declaredTypes(table);
+      alter(table, TableSql.loosen(qualified, widened, declared, change.madeNullable()));
+    } catch (Failure e) {
+      if (e.kind() != Failure.Kind.FATAL || columnsOf(table).equals(now)) {
+        throw e;
       }
+      // Another task altered the table in between, so start again from its columns.
+      alter(table, change);
     }
   }
 
@@ -205,7 +204,7 @@ public final class SqlTables implements Tables {
         .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
-  private static boolean narrower(List<Column> columns, Column wanted) {
+  private static boolean isNarrowerIn(List<Column> columns, Column wanted) {
     return columns.stream()
         .anyMatch(
             column ->
@@ -230,9 +229,5 @@ public final class SqlTables implements Tables {
       }
       throw e;
     }
-  }
-
-  private static Failure withAdvice(Failure e, String advice) {
-    return new Failure(Failure.Kind.FATAL, e.getMessage() + " " + advice, e.getCause());
   }
 }

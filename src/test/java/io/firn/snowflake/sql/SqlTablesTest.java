@@ -65,7 +65,7 @@ public class SqlTablesTest {
   @Test
   void typesThatItCannotWriteAreOther() {
     assertThat(Stream.of("GEOGRAPHY", "VECTOR(FLOAT, 3)", "ARRAY(NUMBER(38,0))", "OBJECT(a DATE)"))
-        .allMatch(type -> TableSql.parseType(type).kind() == Kind.OTHER);
+        .allMatch(type -> ColumnType.parse(type).kind() == Kind.OTHER);
     assertThat(
             TableSql.loosen(
                 "t",
@@ -73,7 +73,7 @@ public class SqlTablesTest {
                 Map.of("A", "VARCHAR(9) COLLATE 'en-ci'"),
                 List.of()))
         .endsWith("SET DATA TYPE VARCHAR(99) COLLATE 'en-ci'");
-    assertThat(TableSql.parseType("VARCHAR(9) COLLATE 'en-ci'"))
+    assertThat(ColumnType.parse("VARCHAR(9) COLLATE 'en-ci'"))
         .isEqualTo(new ColumnType(Kind.VARCHAR, 9, 0));
   }
 
@@ -185,6 +185,6 @@ public class SqlTablesTest {
   }
 
   public static Column column(String name, String type) {
-    return new Column(name, TableSql.parseType(type), true, false, "");
+    return new Column(name, ColumnType.parse(type), true, false, "");
   }
 }

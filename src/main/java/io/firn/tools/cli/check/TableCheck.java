@@ -139,6 +139,9 @@ final class TableCheck {
     String cure = " Alter the table, or let Firn do so: " + evolution(shape.table(), "TRUE");
     List<String> present = shape.columns().stream().map(c -> Names.fold(c.name())).toList();
     List<String> filled = new ArrayList<>();
+    if (rows.capturesChanges()) {
+      filled.addAll(List.of(Names.OPERATION, Names.CHANGE));
+    }
     rows.metadataColumns().stream()
         .map(MetadataColumn::column)
         .map(Names::fold)

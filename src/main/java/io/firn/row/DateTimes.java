@@ -23,11 +23,11 @@ import java.util.Locale;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** Dates and times for their columns. The worker's zone plays no part: no zone means UTC. */
-final class Times {
+/** Converts values for date and time columns. A value with no zone is in UTC, not the worker's. */
+final class DateTimes {
   private static final Pattern EPOCH = Pattern.compile("[+-]?\\d{1,19}");
 
-  /** Snowflake takes an epoch below this for seconds, and each further factor of 1000 as finer. */
+  /** Snowflake reads an epoch below this as seconds, below 1000 times this as millis, and so on. */
   private static final long SECONDS_LIMIT = 31_536_000_000L;
 
   /** A date, then optionally a time, then optionally an offset and a zone. */
@@ -50,7 +50,7 @@ final class Times {
           .withChronology(IsoChronology.INSTANCE)
           .withResolverStyle(ResolverStyle.STRICT);
 
-  private Times() {}
+  private DateTimes() {}
 
   /**
    * The value for a date or time column, or null if it cannot hold it.

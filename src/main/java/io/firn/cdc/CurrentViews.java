@@ -1,11 +1,10 @@
-package io.firn.snowflake.sql;
+package io.firn.cdc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 
 import com.google.common.hash.Hashing;
 import io.firn.common.Failure;
-import io.firn.row.ChangeEvent;
 import io.firn.row.Names;
 import io.firn.row.TableName;
 import io.firn.schema.Column;
@@ -13,25 +12,31 @@ import io.firn.schema.SchemaChange;
 import io.firn.schema.TableShape;
 import io.firn.schema.Tables;
 import io.firn.snowflake.SingleFlight;
+import io.firn.snowflake.Snowflake;
 import io.firn.snowflake.SnowflakeSettings;
+import io.firn.snowflake.sql.Sql;
+import io.firn.snowflake.sql.SqlSession;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 
 /**
- * The catalog for tables of change events, each with its view of current rows. Snowflake fixes a
- * view's columns when it is made, so describing a table also brings its view up to date. No row is
- * written without a description, which mends whatever a crash left between an ALTER and the view.
+ * Tables of change events, each with a view {@code <TABLE>_CURRENT} of every key's latest row.
+ *
+ * <p>Snowflake fixes a view's columns when it is created, so the view is replaced when the table's
+ * change. That happens in {@link #prepareForWriting} and not in {@link #alter}, so that it also
+ * follows an ALTER by the user, or one by a task that then crashed.
  */
 public final class CurrentViews implements Tables {
-  private static final String MARK = "The latest live row per key. Kept by Firn, revision ";
-  private static final List<String> EVENT_COLUMNS =
-      List.of(ChangeEvent.OPERATION, ChangeEvent.CHANGE);
+  private static final String COMMENT_PREFIX =
+      "The latest live row per key. Kept by Firn, revision ";
+  private static final List<String> EVENT_COLUMNS = List.of(Names.OPERATION, Names.CHANGE);
 
   /**
-   * Offsets order the events of one partition. Only for a key that has been in several does the
-   * time decide. Truncates have no key, so the same steps leave the last one of each topic.
+   * Within a partition, the highest offset is a key's latest event. If the key has been in several
+   * partitions, the time of reading decides between them. Truncates have no key, so the same steps
+   * find the last one of each topic.
    */
   private static final String QUERY =
       """
@@ -58,18 +63,23 @@ public final class CurrentViews implements Tables {
   private final SnowflakeSettings settings;
   private final SqlSession session;
   private final Tables tables;
-  private final SingleFlight<TableName, Optional<TableShape>> shapes =
-      new SingleFlight<>(this::read);
+  private final SingleFlight<TableName, Optional<TableShape>> refreshes =
+      new SingleFlight<>(this::refresh);
 
-  public CurrentViews(SnowflakeSettings settings, SqlSession session, Tables tables) {
-    this.settings = settings;
-    this.session = session;
-    this.tables = tables;
+  public CurrentViews(Snowflake snowflake) {
+    settings = snowflake.settings();
+    session = snowflake.catalogSession();
+    tables = snowflake.tables();
   }
 
   @Override
   public Optional<TableShape> describe(TableName table) {
-    return shapes.get(table);
+    return tables.describe(table);
+  }
+
+  @Override
+  public Optional<TableShape> prepareForWriting(TableName table) {
+    return refreshes.get(table);
   }
 
   @Override
@@ -82,8 +92,8 @@ public final class CurrentViews implements Tables {
     tables.alter(table, change);
   }
 
-  /** Looks again after a replacement, which may have undone another task's for a newer shape. */
-  private Optional<TableShape> read(TableName table) {
+  /** Another task may have added a column and replaced the view meanwhile, so this checks again. */
+  private Optional<TableShape> refresh(TableName table) {
     Optional<TableShape> shape = tables.describe(table);
     while (shape.isPresent() && replaceIfStale(shape.get())) {
       Optional<TableShape> now = tables.describe(table);
@@ -103,8 +113,7 @@ public final class CurrentViews implements Tables {
       }
       throw Failure.fatal(
           "Table %s lacks the columns that firn.cdc fills. Run: ALTER TABLE %s ADD COLUMN IF NOT EXISTS %s VARCHAR, IF NOT EXISTS %s VARIANT"
-              .formatted(
-                  table, settings.qualified(table), ChangeEvent.OPERATION, ChangeEvent.CHANGE));
+              .formatted(table, settings.qualified(table), Names.OPERATION, Names.CHANGE));
     }
     List<Column> shown =
         shape.columns().stream()
@@ -118,11 +127,12 @@ public final class CurrentViews implements Tables {
     // A view also keeps the types that its columns had.
     String types = shown.stream().map(column -> column.type().toString()).collect(joining());
     String comment =
-        MARK + Hashing.sha256().hashString(query + types, UTF_8).toString().substring(0, 16);
+        COMMENT_PREFIX
+            + Hashing.sha256().hashString(query + types, UTF_8).toString().substring(0, 16);
     Optional<String> found = commentOn(view);
     if (found.equals(Optional.of(comment))) {
       return false;
-    } else if (found.isPresent() && !found.get().startsWith(MARK)) {
+    } else if (found.isPresent() && !found.get().startsWith(COMMENT_PREFIX)) {
       throw Failure.fatal(
           "firn.cdc keeps the view %s, but one of that name exists without Firn's comment. Rename or drop it."
               .formatted(view));
@@ -131,7 +141,7 @@ public final class CurrentViews implements Tables {
     return true;
   }
 
-  /** The source's columns go by number inside, where no name of theirs can clash with another. */
+  /** Inside the query the table's columns are c0, c1 and so on, so none can clash with an alias. */
   private String query(TableName table, List<Column> shown) {
     String[] inner = new String[shown.size()];
     String[] outer = new String[shown.size()];
@@ -166,16 +176,11 @@ public final class CurrentViews implements Tables {
           "CREATE OR REPLACE VIEW %s COPY GRANTS COMMENT = %s AS\n%s"
               .formatted(settings.qualified(view), Sql.literal(comment), query));
     } catch (Failure e) {
-      if (!SqlSession.isMissingPrivilege(e)) {
-        throw e;
-      }
-      throw new Failure(
-          Failure.Kind.FATAL,
-          "%s Run: %s. If the view exists, the role must own it."
-              .formatted(
-                  e.getMessage(),
-                  settings.grant("CREATE VIEW ON SCHEMA " + settings.qualifiedSchema(view))),
-          e.getCause());
+      String grant = settings.grant("CREATE VIEW ON SCHEMA " + settings.qualifiedSchema(view));
+      throw SqlSession.isMissingPrivilege(e)
+          ? SqlSession.withAdvice(
+              e, "Run: " + grant + ". If the view exists, the role must own it.")
+          : e;
     }
   }
 }

@@ -1,13 +1,21 @@
-package io.firn.row;
+package io.firn.cdc;
 
 import static io.firn.row.MetadataColumn.field;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.firn.row.ColumnType;
+import io.firn.row.ExactJson;
+import io.firn.row.JsonRenderer;
+import io.firn.row.Names;
+import io.firn.row.Unstorable;
+import io.firn.schema.Column;
+import io.firn.schema.Envelope;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.ToIntFunction;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaAndValue;
 import org.apache.kafka.connect.data.Struct;
@@ -16,69 +24,49 @@ import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A Debezium event taken out of its envelope: the value is the changed row itself. The rest goes to
- * two columns, whose contents are a stored format that the view of current rows reads.
+ * Takes the changed row out of a Debezium event. The rest of the event goes to RECORD_OPERATION and
+ * RECORD_CHANGE, whose contents are a stored format that {@link CurrentViews} reads.
  */
-public final class ChangeEvent extends SinkRecord {
-  public static final String OPERATION = "RECORD_OPERATION";
-  public static final String CHANGE = "RECORD_CHANGE";
-
-  static final List<MetadataColumn> COLUMNS =
+public final class DebeziumEnvelope {
+  static final List<Column> COLUMNS =
       List.of(
-          new MetadataColumn("operation", null, OPERATION),
-          new MetadataColumn("change", null, CHANGE));
+          new Column(
+              Names.OPERATION,
+              ColumnType.VARCHAR,
+              true,
+              false,
+              "snapshot, insert, update, delete, tombstone or truncate"),
+          new Column(
+              Names.CHANGE,
+              ColumnType.VARIANT,
+              true,
+              false,
+              "Which row changed, in what order, and where in the source's log"));
 
   private static final Map<String, String> OPERATIONS =
       Map.of("r", "snapshot", "c", "insert", "u", "update", "d", "delete", "t", "truncate");
   private static final SchemaAndValue NO_COLUMNS = new SchemaAndValue(null, Map.of());
 
-  final String operation;
-  final Map<String, @Nullable Object> change = new LinkedHashMap<>();
+  private DebeziumEnvelope() {}
 
-  /**
-   * Opens the envelope.
-   *
-   * @param generation the topic's entry in {@code firn.generation}, or 0
-   * @throws Unstorable if the record is no change event
-   */
-  public static ChangeEvent of(SinkRecord record, int generation) {
+  /** {@code generations} gives a topic's entry in {@code firn.generation}, or 0. */
+  public static Envelope of(ToIntFunction<String> generations) {
+    return new Envelope(
+        COLUMNS, record -> unwrap(record, generations.applyAsInt(record.originalTopic())));
+  }
+
+  private static Envelope.Contents unwrap(SinkRecord record, int generation) {
     SchemaAndValue envelope = new SchemaAndValue(record.valueSchema(), record.value());
-    if (record.value() == null) {
-      // Compaction may have removed the delete before it, so a tombstone must count as one.
-      return new ChangeEvent(record, generation, "tombstone", SchemaAndValue.NULL, envelope);
-    }
-    String operation = OPERATIONS.get(String.valueOf(field(envelope, "op").value()));
+    // Compaction may have removed the delete before a tombstone, so a tombstone counts as one.
+    String operation =
+        record.value() == null
+            ? "tombstone"
+            : OPERATIONS.get(String.valueOf(field(envelope, "op").value()));
     if (operation == null) {
       throw notAnEvent(envelope);
     }
-    boolean live = !operation.equals("delete") && !operation.equals("truncate");
-    SchemaAndValue row = field(envelope, live ? "after" : "before");
-    if (!live && row.value() == null) {
-      row = NO_COLUMNS;
-    } else if (!(row.value() instanceof Struct || row.value() instanceof Map)) {
-      throw notAnEvent(envelope);
-    }
-    return new ChangeEvent(record, generation, operation, row, envelope);
-  }
-
-  private ChangeEvent(
-      SinkRecord record,
-      int generation,
-      String operation,
-      SchemaAndValue row,
-      SchemaAndValue envelope) {
-    super(
-        record.topic(),
-        record.kafkaPartition(),
-        record.keySchema(),
-        record.key(),
-        row.schema(),
-        row.value(),
-        record.kafkaOffset(),
-        record.timestamp(),
-        record.timestampType(),
-        record.headers());
-    this.operation = operation;
+    SchemaAndValue row = record.value() == null ? SchemaAndValue.NULL : row(envelope, operation);
+    Map<String, @Nullable Object> change = new LinkedHashMap<>();
     change.put("topic", record.originalTopic());
     change.put("generation", generation);
     change.put("partition", record.originalKafkaPartition());
@@ -91,6 +79,22 @@ public final class ChangeEvent extends SinkRecord {
     if (source.value() != null) {
       change.put("source", json("The event's source", source.schema(), source.value()));
     }
+    return new Envelope.Contents(
+        row.schema(),
+        row.value(),
+        List.of(
+            new SchemaAndValue(Schema.STRING_SCHEMA, operation), new SchemaAndValue(null, change)));
+  }
+
+  private static SchemaAndValue row(SchemaAndValue envelope, String operation) {
+    boolean removes = operation.equals("delete") || operation.equals("truncate");
+    SchemaAndValue row = field(envelope, removes ? "before" : "after");
+    if (removes && row.value() == null) {
+      return NO_COLUMNS;
+    } else if (row.value() instanceof Struct || row.value() instanceof Map) {
+      return row;
+    }
+    throw notAnEvent(envelope);
   }
 
   private static Unstorable notAnEvent(SchemaAndValue value) {
@@ -100,7 +104,9 @@ public final class ChangeEvent extends SinkRecord {
             : "The value is not a Debezium change event with op, before and after, as firn.cdc expects. Read only the topics of tables, with a value.converter that parses them and no transform that unwraps them.");
   }
 
-  /** When Debezium read the change. The database's own time can run against its commit order. */
+  /**
+   * When Debezium read the change. The database's own timestamps are not always in commit order.
+   */
   private static long readMicros(SchemaAndValue envelope, SinkRecord record) {
     if (field(envelope, "ts_us").value() instanceof Number micros) {
       return micros.longValue();
