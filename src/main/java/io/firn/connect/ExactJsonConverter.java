@@ -15,8 +15,9 @@ import org.apache.kafka.connect.storage.Converter;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Schemaless JSON with every digit kept. It gives the values that Connect's JsonConverter gives
- * with {@code schemas.enable=false}, but a BigDecimal for a number that one would change.
+ * Reads schemaless JSON without losing digits. It gives the same values as Connect's JsonConverter
+ * with {@code schemas.enable=false}, except that a number which JsonConverter would round or
+ * overflow becomes a BigDecimal.
  */
 public final class ExactJsonConverter implements Converter, Versioned {
   @Override

@@ -41,8 +41,8 @@ public final class FirnSinkConnector extends SinkConnector {
           new ConfigValue(
               value.name(), value.value(), value.recommendedValues(), new ArrayList<>()));
     }
-    // A key with no definition is reported without its value, which may be a secret. Each message
-    // repeats its key, since the worker's answer to a POST lists the messages alone.
+    // An undefined key is reported without its value, which may be a secret. Each message starts
+    // with its key, because the worker's answer to a POST lists only the messages.
     FirnSinkConfig.problems(settings)
         .forEach(
             (key, problem) ->
@@ -73,8 +73,9 @@ public final class FirnSinkConnector extends SinkConnector {
   }
 
   /**
-   * Each setting keeps its key and its value. Only then can the worker put the provider references
-   * back, in place of the secrets, before it stores these in its config topic.
+   * Passes every setting on unchanged. Before the worker writes task configs to its config topic,
+   * it replaces each secret with the reference that it came from, such as <code>${file:...}</code>.
+   * It can do that only for a setting whose key and value are the same as the connector's.
    */
   @Override
   public List<Map<String, String>> taskConfigs(int tasks) {

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 final class TransformRouting implements Routing {
   private static final String KAFKA = "org.apache.kafka.connect.transforms.";
 
-  /** Kafka's own transforms that leave the topic alone. Any that is not known may change it. */
+  /** Kafka's own transforms that never change the topic. Any other is assumed to change it. */
   private static final Set<String> KEEP_THE_TOPIC =
       Set.of(
           "Cast",

@@ -55,7 +55,7 @@ class SandboxIT {
     }
     // That was kill -9 of the command alone, which must take its children with it.
     awaitGone(first);
-    Files.delete(announcement());
+    Files.delete(readyFile());
 
     int port = URI.create(first.get("connect").asText()).getPort();
     Await.until("the port", () -> Ports.isFree(port));
@@ -82,7 +82,7 @@ class SandboxIT {
       sandbox.process().destroy();
       sandbox.exits(128 + 15);
       third.get("pids").forEach(pid -> assertThat(ProcessHandle.of(pid.asLong())).isEmpty());
-      assertThat(announcement()).doesNotExist();
+      assertThat(readyFile()).doesNotExist();
     }
   }
 
@@ -117,9 +117,9 @@ class SandboxIT {
         "the sandbox",
         () -> {
           assertThat(sandbox.process().isAlive()).as(sandbox.err()).isTrue();
-          return Files.exists(announcement());
+          return Files.exists(readyFile());
         });
-    return new ObjectMapper().readTree(announcement().toFile());
+    return new ObjectMapper().readTree(readyFile().toFile());
   }
 
   /** An orphan that has ended keeps its id until it is reaped, but has no command any more. */
@@ -134,7 +134,7 @@ class SandboxIT {
     }
   }
 
-  private Path announcement() {
+  private Path readyFile() {
     return folder.resolve(NAME).resolve("sandbox.json");
   }
 

@@ -27,7 +27,7 @@ public final class AccountOption {
       description = "Use the Snowflake account that this config logs in to, not the sandbox.")
   private @Nullable Path config;
 
-  /** The connector's settings. Only those of the login have their secrets filled in. */
+  /** The connector's settings. Config provider references are resolved only in the login's keys. */
   public Map<String, String> settings() throws IOException {
     if (config == null) {
       return Identity.ofRunning(sandbox.folder).account().settings();

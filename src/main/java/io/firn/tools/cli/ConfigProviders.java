@@ -37,7 +37,8 @@ public final class ConfigProviders {
     String name = reference.group(1);
     Supplier<ConfigProvider> known = KNOWN.get(name);
     if (known == null) {
-      // A worker leaves it alone too, and a rule may well look for text such as ${jndi:ldap}.
+      // Part of a longer value, such as a rule that looks for ${jndi:ldap}. A worker would leave it
+      // unchanged too.
       if (!reference.group().equals(value.strip())) {
         return reference.group();
       }

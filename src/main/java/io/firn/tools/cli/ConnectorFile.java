@@ -19,8 +19,8 @@ import java.util.Map;
 import java.util.function.Predicate;
 
 /**
- * A connector's JSON: the {@code name} and {@code config} that one would POST to Connect, or the
- * bare config. Trouble is a fatal {@link Failure} that names the place and never quotes a value.
+ * A connector's JSON file: the {@code name} and {@code config} that one would POST to Connect, or
+ * the config alone. Any error is a fatal {@link Failure} that says where it is and quotes no value.
  */
 public final class ConnectorFile {
   private static final int MAX_BYTES = 4 << 20;
@@ -89,7 +89,7 @@ public final class ConnectorFile {
     } catch (NoSuchFileException e) {
       throw Failure.fatal(file + " does not exist.");
     } catch (JsonProcessingException e) {
-      // Jackson's own message quotes the text that it stumbled on, which may be a secret.
+      // Jackson's own message quotes the text that it could not parse, which may be a secret.
       JsonLocation at = e.getLocation();
       String place =
           at == null ? "" : ", line %d, column %d".formatted(at.getLineNr(), at.getColumnNr());

@@ -27,9 +27,10 @@ final class CostCommand implements Callable<Integer> {
   private static final Pattern SPAN = Pattern.compile("(\\d{1,4}) ?([hdw])");
 
   /**
-   * A client-hour is 0.01 credit, so a client-second is 1/360000. METERING_HISTORY also repeats the
-   * classic service's clients and tables, which the join with PIPES leaves out. Alert queries are a
-   * share of their warehouse's credits, and so stay out of the total.
+   * Snowflake bills 0.01 credit per client-hour, which is 1/360000 per client-second.
+   * METERING_HISTORY also lists the classic service's costs, and the join with PIPES keeps them
+   * from being counted twice. Alert queries are not added to the total, as they are already part of
+   * their warehouse's credits.
    */
   private static final String REPORT =
       """

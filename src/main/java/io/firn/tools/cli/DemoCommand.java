@@ -27,7 +27,7 @@ import picocli.CommandLine.Spec;
     description = "Stream payments into a table and alert on them, in a throw-away sandbox.")
 final class DemoCommand implements Callable<Integer> {
   private static final String CONFIG = "connector-configs/alerting.json";
-  private static final Duration PATIENCE = Duration.ofMinutes(2);
+  private static final Duration TIMEOUT = Duration.ofMinutes(2);
 
   /** One payment is large, and one card is declined three times. */
   private static final List<String> PAYMENTS =
@@ -146,7 +146,7 @@ final class DemoCommand implements Callable<Integer> {
         if (trace != null) {
           throw Failure.fatal("The connector failed: " + trace);
         }
-        if (count > expected || System.nanoTime() - start > PATIENCE.toNanos()) {
+        if (count > expected || System.nanoTime() - start > TIMEOUT.toNanos()) {
           throw Failure.fatal(
               "Expected %s rows from \"%s\", but got: %s".formatted(expected, query, found));
         }

@@ -51,7 +51,7 @@ public final class Firn {
   private Firn() {}
 
   public static void main(String[] args) {
-    // The libraries' logs would bury the one message that matters.
+    // Logging is off by default, since the libraries' lines would hide the command's own error.
     if (System.getProperties().putIfAbsent(LOG_LEVEL, "off") == null) {
       LogManager.getLogManager().reset();
     }
@@ -62,7 +62,7 @@ public final class Firn {
   public static int run(PrintWriter out, PrintWriter err, String... args) {
     try {
       CommandLine firn = new CommandLine(new Firn());
-      // A statement may begin with a comment, which looks like an option.
+      // A SQL statement may begin with a -- comment, which looks like an option.
       Objects.requireNonNull(firn.getSubcommands().get("sql"))
           .setUnmatchedOptionsArePositionalParams(true);
       return firn.setOut(out)

@@ -15,8 +15,8 @@ import java.util.HexFormat;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A file of records, one to a line, as bytes. Line endings and a byte order mark belong to the file
- * and not to a record, and an empty line is no record.
+ * Reads a file with one record on each line, as bytes. Line endings, a byte order mark and empty
+ * lines are left out.
  */
 final class InputLines implements Closeable {
   private final String name;
@@ -36,7 +36,7 @@ final class InputLines implements Closeable {
     in = standard ? System.in : Files.newInputStream(file);
   }
 
-  /** Where the last record came from, for a message. */
+  /** The file and line of the last record, for use in a message. */
   String place() {
     return name + ", line " + number;
   }

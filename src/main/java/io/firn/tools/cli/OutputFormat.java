@@ -17,7 +17,7 @@ public enum OutputFormat {
   TABLE,
   JSON;
 
-  /** Rows held at once. Each page of a table has widths and a heading of its own. */
+  /** How many rows are in memory at once. Each page gets its own heading and column widths. */
   private static final int PAGE = 1000;
 
   /** A longer value is printed whole, but the rest of its column is not padded to match. */
@@ -25,7 +25,7 @@ public enum OutputFormat {
 
   private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
 
-  /** Prints until the rows end, or the reader goes away. */
+  /** Prints until the rows end or the output is closed, as it is by {@code | head}. */
   void print(QueryRows rows, PrintWriter out) throws SQLException, IOException {
     List<List<@Nullable Object>> page = nextPage(rows);
     do {
@@ -91,7 +91,7 @@ public enum OutputFormat {
     }
   }
 
-  /** A value's control characters are shown, never passed to the terminal. */
+  /** The value as text, with control characters escaped so that the terminal cannot act on them. */
   public static String cell(@Nullable Object value) {
     return CONTROL
         .matcher(text(value))

@@ -68,7 +68,7 @@ final class ProduceCommand implements Callable<Integer> {
       try {
         send(lines, topics, count);
       } finally {
-        // Also after a bad line, so that the user knows where to go on from.
+        // This also runs after a bad line, so that the user learns how many records were sent.
         topics.flush();
         err.printf(
             "Sent %s to %s, which has %s.%n",
@@ -95,14 +95,14 @@ final class ProduceCommand implements Callable<Integer> {
         firstKeyless = keyless == 0 ? lines.place() : firstKeyless;
         keyless++;
       }
-      // Left to itself, the producer would put a whole small file into one partition.
+      // The producer's own sticky partitioner would put all of a small file into one partition.
       Integer partition = key == null ? (int) (sent % count) : null;
       topics.send(new ProducerRecord<>(topic, partition, key, value));
       sent++;
     }
   }
 
-  /** A string without its quotes, or a number or boolean as it is written. */
+  /** The field's value as a key: a string without its quotes, or a number or boolean as written. */
   static byte @Nullable [] key(byte[] record, String field) {
     try (JsonParser json = JSON.createParser(record)) {
       if (json.nextToken() == JsonToken.START_OBJECT) {

@@ -20,8 +20,8 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A statement's result with nothing rounded away. A value is null, a BigDecimal, Double, Boolean,
- * {@link Json} or String; dates and times are in ISO 8601, and BINARY is in hex.
+ * A statement's result, with no value rounded. A value is null, a BigDecimal, Double, Boolean,
+ * {@link Json} or String. Dates and times are in ISO 8601, and BINARY is in hex.
  */
 public final class QueryRows implements AutoCloseable {
   /** A VARIANT, OBJECT or ARRAY, as valid JSON on one line. */
@@ -32,7 +32,9 @@ public final class QueryRows implements AutoCloseable {
     }
   }
 
-  /** The driver's own date classes lose nanoseconds and offsets. Its text does not. */
+  /**
+   * Times are read as text in these formats, as the driver's date classes lose nanos and offsets.
+   */
   private static final String FORMATS =
       """
       ALTER SESSION SET BINARY_OUTPUT_FORMAT = 'HEX', DATE_OUTPUT_FORMAT = 'YYYY-MM-DD',
@@ -44,7 +46,7 @@ public final class QueryRows implements AutoCloseable {
   private static final Pattern SPARE_ZEROS =
       Pattern.compile("\\.?(?:000)+(?=$|[-+Z])(?<=\\.\\d{9})");
 
-  /** Snowflake's spelling of SQL NULL in an array. It puts each element on a line of its own. */
+  /** Snowflake prints a SQL NULL in an array as {@code undefined}, on a line of its own. */
   private static final Pattern UNDEFINED = Pattern.compile("(?md)^( *)undefined(?=,?$)");
 
   private static final JsonFactory JSON =
@@ -67,7 +69,7 @@ public final class QueryRows implements AutoCloseable {
     return connection;
   }
 
-  /** Runs the statement. Snowflake answers every kind with rows, if only with a status. */
+  /** Runs the statement. In Snowflake every statement returns rows, even if only a status line. */
   public QueryRows(Connection connection, String sql) throws SQLException {
     statement = connection.createStatement();
     result = statement.executeQuery(sql);
@@ -81,7 +83,7 @@ public final class QueryRows implements AutoCloseable {
     }
   }
 
-  /** The columns' names. One that repeats gets a number. */
+  /** The columns' names. A repeated name gets a number added, to make it unique. */
   public List<String> names() {
     return List.copyOf(names);
   }

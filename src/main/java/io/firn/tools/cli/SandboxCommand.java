@@ -45,7 +45,7 @@ final class SandboxCommand implements Callable<Integer> {
       out.println("Kafka     " + identity.bootstrap());
       out.println("Connect   " + identity.connect().url());
       out.println("Emulator  " + identity.account().settings().get("snowflake.url.name"));
-      out.println("Login     \"config\" in " + sandbox.announcement());
+      out.println("Login     \"config\" in " + sandbox.readyFile());
       err.println("Ready. Ctrl-C stops it; its topics, connectors and tables are kept.");
       sandbox.supervise(err::println);
     }

@@ -9,7 +9,10 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** For commands that need a warehouse, which a user made only for streaming does not have. */
+/**
+ * Chooses the warehouse for a command's queries. A user made only for streaming may have no default
+ * warehouse.
+ */
 public final class WarehouseOption {
   @Option(
       names = "--warehouse",

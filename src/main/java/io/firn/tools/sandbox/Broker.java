@@ -11,7 +11,9 @@ import org.apache.kafka.common.Uuid;
 
 /** Apache Kafka's broker, as a single node that is also its own controller. */
 public final class Broker {
-  /** Above Snowflake's 16 MB, so that a record too large for it can be tried. */
+  /**
+   * More than Snowflake's limit of 16 MB, so that users can try a record that is too large for it.
+   */
   public static final int MAX_RECORD_BYTES = 20 << 20;
 
   /** Leaves room for the key, headers and framing. */

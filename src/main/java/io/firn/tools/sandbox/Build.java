@@ -6,7 +6,9 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 
-/** What Maven built, in the checkout that the launcher names, or else in the working folder. */
+/**
+ * Finds what Maven built: in the checkout that the launcher names, or else in the working folder.
+ */
 public final class Build {
   private Build() {}
 

@@ -43,7 +43,8 @@ public final class ChildJvm {
 
   /** Starts the process and returns at once. */
   public ChildJvm start() throws IOException {
-    // Native libraries unpack themselves there, and a kill leaves them behind.
+    // Native libraries unpack into the temporary folder, and a killed JVM leaves those files
+    // behind.
     Path temporary = log.resolveSibling("tmp");
     Utils.delete(temporary.toFile());
     Files.createDirectories(temporary);
@@ -56,14 +57,17 @@ public final class ChildJvm {
     command.addAll(arguments);
     Process started = shell("exec \"$@\"", command);
     process = started;
-    // Even kill -9 of this JVM closes the guard's standard input, and the guard then ends the
-    // child. It goes as soon as the child does, before the id can be given to another process.
+    // The guard is a shell that kills the child when its standard input closes, which happens
+    // however this JVM ends, even by kill -9. It is removed as soon as the child exits, so that it
+    // cannot kill a later process with the same id.
     Process guard = shell("read -r _; kill -9 \"$1\"", List.of(Long.toString(started.pid())));
     var unused = started.onExit().thenRun(() -> guard.toHandle().destroyForcibly());
     return this;
   }
 
-  /** Ctrl-C reaches the whole process group. Children ignore it, to be stopped in order. */
+  /**
+   * Ctrl-C goes to the whole process group. Children ignore it, so that we can stop them in order.
+   */
   private Process shell(String script, List<String> parameters) throws IOException {
     List<String> command = new ArrayList<>(List.of("sh", "-c", "trap '' INT; " + script, "sh"));
     command.addAll(parameters);
@@ -76,7 +80,7 @@ public final class ChildJvm {
   public ChildJvm awaitReady() throws IOException, InterruptedException {
     long start = System.nanoTime();
     while (true) {
-      // Read first: a process that does one job is ready once it has done it and ended.
+      // Read before the readiness check: a one-off process may finish its job and exit in between.
       boolean wasAlive = isAlive();
       if (ready.getAsBoolean()) {
         return this;
@@ -101,15 +105,15 @@ public final class ChildJvm {
     return Failure.fatal("The %s %s. From %s:%n  %s".formatted(name, what, log, last));
   }
 
-  /** Asks the process to end, and kills it if it has not after that long. */
-  public void stop(Duration patience) {
+  /** Asks the process to end, and kills it if it is still running after the timeout. */
+  public void stop(Duration timeout) {
     Process running = process;
     if (running != null) {
       running.destroy();
       var unused =
           running
               .onExit()
-              .completeOnTimeout(running, patience.toMillis(), TimeUnit.MILLISECONDS)
+              .completeOnTimeout(running, timeout.toMillis(), TimeUnit.MILLISECONDS)
               .join();
       kill();
     }

@@ -40,7 +40,7 @@ public record EmulatedAccount(int port, String publicKey, String privateKey) {
     settings.put("snowflake.database.name", Emulator.DATABASE);
     settings.put("snowflake.schema.name", Emulator.SCHEMA);
     settings.put("snowflake.private.key", privateKey);
-    // Laid over another config, these must replace the whole of its login.
+    // These may be merged into a config for a real account, and must override all of its login.
     settings.put("snowflake.private.key.passphrase", "");
     return settings;
   }

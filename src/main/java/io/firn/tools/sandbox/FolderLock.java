@@ -9,7 +9,10 @@ import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 
-/** Shows other processes that a sandbox runs in a folder. The system releases it at any death. */
+/**
+ * A file lock that shows other processes that a sandbox is running in a folder. The operating
+ * system releases it however the process ends.
+ */
 final class FolderLock {
   private static final String FILE = "sandbox.lock";
 
@@ -17,7 +20,7 @@ final class FolderLock {
 
   static Closeable take(Path folder) throws IOException, InterruptedException {
     FileChannel file = FileChannel.open(folder.resolve(FILE), CREATE, WRITE);
-    // A command that asks isHeld has the lock for an instant.
+    // Another command may be holding the lock for a moment, inside isHeld().
     for (int tries = 0; tries < 20; tries++) {
       if (file.tryLock() != null) {
         return file;
@@ -30,7 +33,9 @@ final class FolderLock {
             .formatted(folder));
   }
 
-  /** Never ask in the sandbox's own process: closing the file there would release its lock. */
+  /**
+   * Must not be called in the sandbox's own process, where closing the file would release the lock.
+   */
   static boolean isHeld(Path folder) throws IOException {
     try (FileChannel file = FileChannel.open(folder.resolve(FILE))) {
       return file.tryLock(0, Long.MAX_VALUE, true) == null;

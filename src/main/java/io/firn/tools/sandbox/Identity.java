@@ -9,7 +9,7 @@ import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.List;
 
-/** A sandbox's addresses and key, chosen at its first start and the same ever after. */
+/** A sandbox's ports and key. They are chosen at its first start, and kept for every later one. */
 public record Identity(
     int brokerPort, int controllerPort, int workerPort, EmulatedAccount account) {
   private static final ObjectMapper JSON = new ObjectMapper();
@@ -17,7 +17,7 @@ public record Identity(
 
   /** The identity of the sandbox that is running in the folder. */
   public static Identity ofRunning(Path folder) throws IOException {
-    // Otherwise some other program may have its ports by now.
+    // A stopped sandbox's ports may belong to another program by now, so nothing is sent to them.
     if (!Files.exists(folder.resolve(FILE)) || !FolderLock.isHeld(folder)) {
       throw Failure.fatal(
           "No sandbox is running in %s. Start one with 'firn sandbox', or name its folder with --sandbox."

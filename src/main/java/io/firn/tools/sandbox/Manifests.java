@@ -20,13 +20,16 @@ import java.util.zip.ZipOutputStream;
 import org.apache.kafka.connect.runtime.isolation.PluginType;
 
 /**
- * Writes service manifests for a plugin that may lack them. A worker can do without, but only by
- * scanning all of Kafka's and Firn's classes too, which takes many times as long as its start.
+ * Writes service manifests for a plugin that may lack them. Without manifests the worker would have
+ * to scan every class of Kafka and Firn, which makes its start many times slower.
  */
 final class Manifests {
   private Manifests() {}
 
-  /** Writes a jar to lie beside the plugin, which is a jar or a folder of jars or of classes. */
+  /**
+   * Writes the manifests into a jar beside the plugin. The plugin is a jar, or a folder of jars or
+   * classes.
+   */
   static void write(Path plugin, Path jar) throws IOException {
     List<Path> files;
     try (Stream<Path> all = Files.walk(plugin, FileVisitOption.FOLLOW_LINKS)) {

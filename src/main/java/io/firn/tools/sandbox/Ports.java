@@ -18,7 +18,10 @@ public final class Ports {
 
   private Ports() {}
 
-  /** A free port below the range that outgoing connections use, so that it stays free. */
+  /**
+   * A free port below the ephemeral range, so that no outgoing connection takes it before it is
+   * used.
+   */
   public static int free() {
     return ThreadLocalRandom.current()
         .ints(1000, 20_000, 32_768)

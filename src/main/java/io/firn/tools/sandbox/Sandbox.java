@@ -18,10 +18,12 @@ import org.apache.kafka.common.utils.Utils;
 public final class Sandbox implements AutoCloseable {
   public static final String DEFAULT_FOLDER = ".sandbox";
 
-  private static final Duration PATIENCE = Duration.ofSeconds(8);
+  private static final Duration STOP_TIMEOUT = Duration.ofSeconds(8);
 
-  /** After a kill, the broker must wait out its predecessor's lease. */
-  private static final Map<String, String> SHORT_LEASE =
+  /**
+   * A broker restarted after a kill must wait for its old session to expire, so that is kept short.
+   */
+  private static final Map<String, String> SHORT_SESSION =
       Map.of("broker.session.timeout.ms", "3000", "broker.heartbeat.interval.ms", "500");
 
   private final Path folder;
@@ -29,7 +31,7 @@ public final class Sandbox implements AutoCloseable {
   private final Closeable lock;
   private final Identity identity;
 
-  /** Last started first, which is the order to stop them in. */
+  /** The most recently started comes first, which is the order in which they are stopped. */
   private final List<ChildJvm> servers = new CopyOnWriteArrayList<>();
 
   private volatile boolean closed;
@@ -52,7 +54,7 @@ public final class Sandbox implements AutoCloseable {
     return new Sandbox(folder, false);
   }
 
-  /** A sandbox whose folder goes when it is closed. */
+  /** A sandbox whose folder is deleted when it is closed. */
   public static Sandbox throwAway() throws IOException, InterruptedException {
     return new Sandbox(Files.createTempDirectory("firn-"), true);
   }
@@ -63,7 +65,7 @@ public final class Sandbox implements AutoCloseable {
 
   /** Returns when all three processes are ready. */
   public void start(List<Path> plugins) throws IOException, InterruptedException {
-    Files.deleteIfExists(announcement());
+    Files.deleteIfExists(readyFile());
     identity.requireFreePorts();
     launch(plugins);
     for (int i = servers.size() - 1; i >= 0; i--) {
@@ -81,7 +83,7 @@ public final class Sandbox implements AutoCloseable {
             folder.resolve("broker"),
             identity.brokerPort(),
             identity.controllerPort(),
-            SHORT_LEASE);
+            SHORT_SESSION);
     servers.add(0, broker.start());
     ChildJvm emulator =
         identity
@@ -99,11 +101,12 @@ public final class Sandbox implements AutoCloseable {
     servers.add(0, worker.start());
   }
 
-  /** Starts again any process that ends, until the sandbox is closed or one fails to start. */
+  /** Restarts any process that exits, until the sandbox is closed or a restart fails. */
   public void supervise(Consumer<String> progress) throws IOException, InterruptedException {
     while (!closed) {
       List<ChildJvm> ended = servers.stream().filter(server -> !server.isAlive()).toList();
-      // A signal to the whole group can end a child just before it closes the sandbox.
+      // A signal to the process group may end a child just before the shutdown hook closes the
+      // sandbox. Wait, so as not to restart that child.
       Thread.sleep(500);
       if (!ended.isEmpty() && restart(ended, progress)) {
         for (ChildJvm server : ended) {
@@ -139,11 +142,11 @@ public final class Sandbox implements AutoCloseable {
     facts.put("bootstrap", identity.bootstrap());
     facts.put("pids", pids);
     facts.put("config", identity.account().settings());
-    Identity.writePrivately(announcement(), facts);
+    Identity.writePrivately(readyFile(), facts);
   }
 
   /** The file that tells other programs that the sandbox is ready, and how to reach it. */
-  public Path announcement() {
+  public Path readyFile() {
     return folder.resolve("sandbox.json");
   }
 
@@ -154,10 +157,10 @@ public final class Sandbox implements AutoCloseable {
     }
     closed = true;
     for (ChildJvm server : servers) {
-      server.stop(throwAway ? Duration.ZERO : PATIENCE);
+      server.stop(throwAway ? Duration.ZERO : STOP_TIMEOUT);
     }
     try (lock) {
-      Utils.delete((throwAway ? folder : announcement()).toFile());
+      Utils.delete((throwAway ? folder : readyFile()).toFile());
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -28,7 +28,8 @@ public final class Topics implements AutoCloseable {
             Broker.MAX_REQUEST_BYTES,
             "batch.size",
             128 << 10,
-            // A new partition can refuse the first batch and take the second, which stalls both.
+            // A partition that was just created may refuse the first batch and accept the second.
+            // With two in flight, both would then stall.
             "max.in.flight.requests.per.connection",
             1);
     producer = new KafkaProducer<>(settings, new ByteArraySerializer(), new ByteArraySerializer());

@@ -12,7 +12,10 @@ public final class Worker {
 
   private Worker() {}
 
-  /** Settings under which a worker commits each second and takes over soon after a kill. */
+  /**
+   * Worker settings for quick tests: offsets are committed each second, and a killed worker's tasks
+   * are reassigned soon.
+   */
   public static Map<String, String> settings(String bootstrap, String group) {
     Map<String, String> settings = new HashMap<>();
     settings.put("bootstrap.servers", bootstrap);
@@ -36,7 +39,7 @@ public final class Worker {
       settings.put(client + "session.timeout.ms", "6000");
       settings.put(client + "heartbeat.interval.ms", "1000");
     }
-    // A connector that starts before its topic exists must not fix it at one partition.
+    // Otherwise a connector that starts before its topic exists would create it with one partition.
     settings.put("consumer.allow.auto.create.topics", "false");
     settings.put("consumer.metadata.max.age.ms", "3000");
     settings.put("producer.max.request.size", Broker.MAX_REQUEST_BYTES);

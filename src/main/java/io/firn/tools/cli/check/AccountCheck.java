@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Logs in as the connector would, and looks around. No statement here starts a warehouse. */
+/** Logs in as the connector would, and checks what it can use. Nothing here starts a warehouse. */
 final class AccountCheck {
   private final Findings findings;
   private final FirnSinkConfig config;
@@ -20,7 +20,10 @@ final class AccountCheck {
   private final Snowflake snowflake;
   private final SqlSession session;
 
-  /** Snowflake accepts a login that names what the role cannot use, and leaves that part null. */
+  /**
+   * What the session ended up with. If a login names a database, schema or warehouse that the role
+   * cannot use, Snowflake accepts the login and leaves that part null.
+   */
   private record Context(
       @Nullable String database, @Nullable String schema, @Nullable String warehouse) {}
 

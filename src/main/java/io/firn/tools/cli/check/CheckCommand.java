@@ -16,7 +16,7 @@ import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
-/** It only reads, and opens no channel: that would fence a connector that is running. */
+/** This command only reads. It opens no channel, as that would invalidate a running connector's. */
 @Command(
     name = "check",
     description =

@@ -16,7 +16,7 @@ final class Findings {
     print("ok  ", subject, text);
   }
 
-  /** Something to know, or that could not be checked. It does not stop the connector. */
+  /** Reports something that does not stop the connector, or that could not be checked. */
   void note(String subject, String text) {
     print("note", subject, text);
   }
@@ -26,7 +26,7 @@ final class Findings {
     print("FAIL", subject, text);
   }
 
-  /** Runs a check, taking a Failure as its finding, and tells whether it found nothing wrong. */
+  /** Runs a check, and reports a Failure that it throws. Returns true if it found nothing wrong. */
   boolean attempt(String subject, Runnable check) {
     int before = problems;
     try {

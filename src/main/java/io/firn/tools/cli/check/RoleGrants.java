@@ -9,8 +9,8 @@ import java.util.HashSet;
 import java.util.Set;
 
 /**
- * The privileges of a connector's role, with those of the roles beneath it. The user's secondary
- * roles are left out, since a streaming channel has only the one role.
+ * The privileges of a connector's role, including those of the roles granted to it. The user's
+ * secondary roles are left out, since a streaming channel uses only the one role.
  */
 final class RoleGrants {
   private final SnowflakeSettings settings;
@@ -19,7 +19,7 @@ final class RoleGrants {
   private final Set<String> visited = new HashSet<>();
   private boolean complete = true;
 
-  /** Snowflake quotes the parts of a name only where it must, so they are compared without. */
+  /** The name is kept without quotes, because Snowflake quotes only the parts that need it. */
   private record Grant(String privilege, String kind, String name) {
     Grant withoutQuotes() {
       return new Grant(privilege, kind, name.replace("\"", ""));
@@ -46,7 +46,9 @@ final class RoleGrants {
     return holds(privilege, "SCHEMA", settings.qualifiedSchema(table));
   }
 
-  /** False if some role's grants could not be read, so that one not seen may yet be held. */
+  /**
+   * False if some role's grants could not be read. A privilege that seems missing may then be held.
+   */
   boolean complete() {
     return complete;
   }

@@ -23,7 +23,7 @@ import org.apache.kafka.connect.runtime.SinkConnectorConfig;
 import org.apache.kafka.connect.transforms.Transformation;
 import org.jspecify.annotations.Nullable;
 
-/** What a worker would refuse when the connector is created. It needs no network. */
+/** Finds what a worker would refuse when the connector is created. It needs no network. */
 final class SettingsCheck {
   private static final String CLASS = "connector.class";
   private static final List<String> CLASS_NAMES =

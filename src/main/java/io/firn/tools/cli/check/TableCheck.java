@@ -17,7 +17,10 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 
-/** Whether a table can be created, or else has the columns and the grants that are needed. */
+/**
+ * Checks that a missing table can be created, or that an existing one has the needed columns and
+ * grants.
+ */
 final class TableCheck {
 
   private final Findings findings;
@@ -133,7 +136,9 @@ final class TableCheck {
     }
   }
 
-  /** Fails only what would refuse every record, as the records' own fields are not known here. */
+  /**
+   * Reports only what would make every record fail, since the records' fields are not known here.
+   */
   private void checkFixedColumns(String subject, TableShape shape) {
     RowSettings rows = config.rows();
     String cure = " Alter the table, or let Firn do so: " + evolution(shape.table(), "TRUE");

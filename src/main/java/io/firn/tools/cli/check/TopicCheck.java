@@ -51,7 +51,8 @@ final class TopicCheck {
     }
     List<String> renamed = new ArrayList<>();
     if (config.topics().isEmpty()) {
-      // Topics yet to be created may match, so only an entry for one plain name can be judged.
+      // An entry that is a pattern may match a topic created later, so only plain names are
+      // checked.
       List<String> plain =
           unmatched(List.of()).stream().filter(left -> left.matches("[\\w.-]+")).toList();
       if (keepsNames()) {

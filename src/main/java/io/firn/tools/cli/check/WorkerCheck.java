@@ -27,11 +27,13 @@ import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.ConfigTransformer;
 import org.apache.kafka.common.utils.Utils;
 
-/** The worker's part: its providers, its clients' logins, and the topics that hold its state. */
+/**
+ * Checks the worker's config providers, its clients' logins, and the topics that hold its state.
+ */
 final class WorkerCheck {
   private static final String BOOTSTRAP = "bootstrap.servers";
   private static final String CONFIG_TOPIC = "config.storage.topic";
-  private static final int PATIENCE_SECONDS = 20;
+  private static final int TIMEOUT_SECONDS = 20;
 
   private final Findings findings;
   private final Map<String, String> worker;
@@ -39,7 +41,7 @@ final class WorkerCheck {
   WorkerCheck(Findings findings, Path file) {
     this.findings = findings;
     Properties properties = new Properties();
-    // As bytes, which is how the worker reads it.
+    // The worker reads this file as ISO 8859-1, not UTF-8, so the same is done here.
     try (InputStream in = Files.newInputStream(file)) {
       properties.load(in);
     } catch (IOException e) {
@@ -100,7 +102,7 @@ final class WorkerCheck {
     }
   }
 
-  /** A task's clients inherit nothing of the worker's own login. */
+  /** A task's Kafka clients do not inherit the worker's own login, so each prefix needs its own. */
   private void checkLogin(String prefix, Map<String, String> connector) {
     List<String> missing =
         worker.keySet().stream()
@@ -164,11 +166,11 @@ final class WorkerCheck {
   private static <T> T await(KafkaFuture<T> answer) throws InterruptedException {
     String advice = " Check the worker's bootstrap.servers, security.protocol and login.";
     try {
-      return answer.get(PATIENCE_SECONDS, SECONDS);
+      return answer.get(TIMEOUT_SECONDS, SECONDS);
     } catch (ExecutionException e) {
       throw Failure.fatal(e.getCause() + advice);
     } catch (TimeoutException e) {
-      throw Failure.fatal("No answer in " + PATIENCE_SECONDS + " s." + advice);
+      throw Failure.fatal("No answer in " + TIMEOUT_SECONDS + " s." + advice);
     }
   }
 }

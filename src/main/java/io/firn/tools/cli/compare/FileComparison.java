@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 final class FileComparison {
   private FileComparison() {}
 
-  /** Whether the sides are files. A bare name is a table's, unless both sides exist as paths. */
+  /** Whether both sides are files. A bare name means a table, unless both names exist as paths. */
   static boolean appliesTo(CompareOptions options) {
     List<String> sides = List.of(options.left(), options.right());
     if (sides.stream().allMatch(side -> looksLikePath(side) || Files.exists(Path.of(side)))) {
@@ -63,7 +63,8 @@ final class FileComparison {
       }
       RecordQuery left = ParquetFiles.side(duck, options.left(), options);
       RecordQuery right = ParquetFiles.side(duck, options.right(), options);
-      // In a streamed result, the error of an unreadable file would lose its cause.
+      // The result is stored first. If it were streamed, the error for an unreadable file would
+      // lose its cause.
       statement.execute("CREATE TABLE differences AS " + RecordQuery.differences(left, right));
       try (QueryRows rows = new QueryRows(duck, "FROM differences" + RecordQuery.ORDER)) {
         return Report.read(rows, options);

@@ -8,7 +8,10 @@ import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
-/** A field's place in a record, written {@code address.city}, or {@code "a.b".c} past a dot. */
+/**
+ * A field's place in a record, such as {@code address.city}. A name that contains a dot is quoted:
+ * {@code "a.b".c}.
+ */
 record NestedField(List<String> steps) {
   static final NestedField ROOT = new NestedField(List.of());
 
@@ -26,7 +29,10 @@ record NestedField(List<String> steps) {
             .toList());
   }
 
-  /** What remains of the paths that lead through a field. An empty one is that field itself. */
+  /**
+   * The rest of each path that starts with this field: below {@code a}, {@code a.b.c} gives {@code
+   * b.c}, and {@code a} itself gives an empty path.
+   */
   static List<NestedField> below(
       List<NestedField> paths, String field, Collection<String> siblings) {
     return paths.stream()
@@ -35,7 +41,10 @@ record NestedField(List<String> steps) {
         .toList();
   }
 
-  /** The first step, spelled as the one of these names that it means. Columns fold case. */
+  /**
+   * The one of these names that the first step refers to. Column names may differ from it in letter
+   * case.
+   */
   String first(Collection<String> names) {
     List<String> alike = names.stream().filter(steps.get(0)::equalsIgnoreCase).toList();
     return alike.size() == 1 ? alike.get(0) : steps.get(0);

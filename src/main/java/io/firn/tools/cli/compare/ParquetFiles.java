@@ -49,7 +49,7 @@ final class ParquetFiles {
     if (files.isEmpty()) {
       return new RecordQuery(List.of("NULL::VARCHAR"), "NULL::VARCHAR", "range(0)");
     }
-    // The folders' year, month, day and hour are no part of a record.
+    // The year, month, day and hour in folder names must not become fields of the records.
     ParquetFiles parquet =
         new ParquetFiles(
             duck,
@@ -176,7 +176,7 @@ final class ParquetFiles {
         : "to_json(" + field.sql + ")::VARCHAR";
   }
 
-  /** One spelling for a value, whichever type a writer chose for it. */
+  /** SQL that gives the same text for equal values, whichever Parquet type they were written in. */
   private static String text(Field field) {
     if (NUMBER.matcher(field.type).matches()) {
       return "regexp_replace(" + field.sql + "::VARCHAR, '\\.0+$|(\\.\\d*[1-9])0+$', '\\1')";
@@ -186,7 +186,7 @@ final class ParquetFiles {
         + "::VARCHAR";
   }
 
-  /** DuckDB reads every path as a pattern. */
+  /** Escapes a path, since DuckDB reads every path as a glob pattern. */
   private static String unglob(String path) {
     return path.replaceAll("[*?\\[]", "[$0]");
   }

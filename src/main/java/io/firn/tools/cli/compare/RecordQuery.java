@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.joining;
 import java.util.List;
 
 /**
- * One stream, as SQL.
+ * The SQL that selects the records of one side of a comparison.
  *
  * @param key text for each field of the key
  * @param content JSON without the ignored fields
@@ -15,10 +15,13 @@ record RecordQuery(List<String> key, String content, String source) {
   static final String ORDER = " ORDER BY part, record_key";
 
   /**
-   * The query that {@link Report} reads, in SQL that Snowflake and DuckDB share. Grouping both
-   * streams by key and content joins them without multiplying the rows of a repeated key. Part 0
-   * totals the records that have no key, and part 1 the others. Part 2 has every version of each
-   * key, but for the keys that have one and the same record on each side.
+   * The query that {@link Report} reads, in SQL that both Snowflake and DuckDB accept. It groups
+   * the records of both sides by key and content. Unlike a join, this does not multiply the rows of
+   * a repeated key.
+   *
+   * <p>The result has three parts. Part 0 counts the records that have no key, and part 1 the
+   * others. Part 2 lists each distinct content of each key, leaving out keys that have exactly one,
+   * identical record on each side.
    */
   static String differences(RecordQuery left, RecordQuery right) {
     return """
@@ -36,7 +39,7 @@ record RecordQuery(List<String> key, String content, String source) {
         .formatted(left.columns(), left.source, right.columns(), right.source);
   }
 
-  /** Doubling the commas in the parts of a key keeps different keys apart. */
+  /** Commas inside a key's parts are doubled, so that different keys give different text. */
   private String columns() {
     String joined =
         key.size() == 1

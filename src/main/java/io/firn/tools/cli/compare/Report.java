@@ -21,8 +21,9 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * How two streams differ. The database sets aside what is plainly equal; what else counts as equal
- * is decided here, once for tables and files. Memory does not grow with the differences.
+ * How the two sides differ. The database leaves out records whose text is identical. What else
+ * counts as equal, such as 1.0 and 1, is decided here, in the same way for tables and files. Memory
+ * does not grow with the number of differences.
  */
 final class Report {
   /** How often something was found, and the first few cases. */
@@ -161,7 +162,7 @@ final class Report {
       (rights == 0 ? left : right).only.add(key);
     } else if (versions.stream().anyMatch(version -> version.left == 0 || version.right == 0)) {
       changed.add(key);
-      // Of a repeated key's versions, those that the other side lacks say most.
+      // If the key is repeated, show the contents that the other side has fewest of.
       Variant a =
           versions.stream()
               .filter(v -> v.left > 0)

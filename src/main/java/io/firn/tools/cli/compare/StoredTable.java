@@ -26,9 +26,9 @@ import org.jspecify.annotations.Nullable;
  *
  * @param source what follows FROM, with the span's condition
  * @param columns the name and type of each column that holds a field
- * @param spill the VARIANT column whose keys are fields as well, if there is one
+ * @param variantColumn the VARIANT column whose keys are fields as well, if there is one
  */
-record StoredTable(String source, Map<String, String> columns, @Nullable String spill) {
+record StoredTable(String source, Map<String, String> columns, @Nullable String variantColumn) {
   static final String CONTENT = "RECORD_CONTENT";
 
   private static final String METADATA = "RECORD_METADATA";
@@ -74,11 +74,11 @@ record StoredTable(String source, Map<String, String> columns, @Nullable String 
         warnings.accept(problem + ", and are left out.");
       }
     }
-    String spill = columns.remove(RESCUED) == null ? null : RESCUED;
+    String variantColumn = columns.remove(RESCUED) == null ? null : RESCUED;
     if (columns.keySet().equals(Set.of(CONTENT))) {
       return new StoredTable(name + span(options), Map.of(), CONTENT);
     }
-    return new StoredTable(name + span(options), columns, spill);
+    return new StoredTable(name + span(options), columns, variantColumn);
   }
 
   private static String span(CompareOptions options) {
@@ -89,14 +89,14 @@ record StoredTable(String source, Map<String, String> columns, @Nullable String 
     return where.toString();
   }
 
-  /** The keys that occur in {@link #spill}. */
-  Set<String> spilled(Connection connection) throws SQLException, IOException {
+  /** The keys that occur in {@link #variantColumn}. */
+  Set<String> variantKeys(Connection connection) throws SQLException, IOException {
     Set<String> names = new TreeSet<>();
-    if (spill != null) {
+    if (variantColumn != null) {
       String sql =
           "SELECT DISTINCT f.value::VARCHAR FROM (SELECT DISTINCT OBJECT_KEYS(AS_OBJECT(%s)) AS names FROM %s) t,"
               + " LATERAL FLATTEN(INPUT => t.names) f";
-      query(connection, sql.formatted(spill, source)).forEach(row -> names.add(row.get(0)));
+      query(connection, sql.formatted(variantColumn, source)).forEach(row -> names.add(row.get(0)));
     }
     return names;
   }

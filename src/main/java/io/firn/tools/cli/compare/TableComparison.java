@@ -30,8 +30,8 @@ final class TableComparison {
     if (left.columns().isEmpty() && right.columns().isEmpty()) {
       differences = RecordQuery.differences(whole(left, options), whole(right, options));
     } else {
-      Set<String> leftKeys = left.spilled(connection);
-      Set<String> rightKeys = right.spilled(connection);
+      Set<String> leftKeys = left.variantKeys(connection);
+      Set<String> rightKeys = right.variantKeys(connection);
       Set<String> names = new TreeSet<>();
       Stream.of(leftKeys, rightKeys, left.columns().keySet(), right.columns().keySet())
           .forEach(names::addAll);
@@ -75,21 +75,24 @@ final class TableComparison {
 
   /** The SQL for each top-level field, under the name that both tables then use for it. */
   private static SortedMap<String, String> fields(
-      StoredTable table, Set<String> spilled, Set<String> names) {
+      StoredTable table, Set<String> variantKeys, Set<String> names) {
     SortedMap<String, String> fields = new TreeMap<>();
     for (String column : table.columns().keySet()) {
       fields.merge(unfolded(column, names), table.value(column), TableComparison::either);
     }
-    for (String name : spilled) {
+    for (String name : variantKeys) {
       fields.merge(
           name,
-          "STRIP_NULL_VALUE(" + get(requireNonNull(table.spill()), name) + ")",
+          "STRIP_NULL_VALUE(" + get(requireNonNull(table.variantColumn()), name) + ")",
           TableComparison::either);
     }
     return fields;
   }
 
-  /** The column ADID holds the field adId, if that is the only other spelling in either table. */
+  /**
+   * The field that a column holds: ADID holds adId, if that is its only other spelling in either
+   * table.
+   */
   private static String unfolded(String column, Set<String> names) {
     List<String> spellings =
         names.stream()
@@ -98,7 +101,9 @@ final class TableComparison {
     return spellings.size() == 1 ? spellings.get(0) : column;
   }
 
-  /** A field is in its column or was rescued. Should a row have both, neither is lost. */
+  /**
+   * SQL for a field that is in its column or in RECORD_RESCUED. If a row has both, both are kept.
+   */
   private static String either(String a, String b) {
     return "CASE WHEN %1$s IS NULL THEN %2$s WHEN %2$s IS NULL THEN %1$s ELSE TO_VARIANT(ARRAY_CONSTRUCT(%1$s, %2$s)) END"
         .formatted(a, b);

@@ -21,9 +21,15 @@ import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
-/** One run of firn copy. Like a kill, every failure and every ALTER leads back to the token. */
+/**
+ * One run of firn copy. After a failure or an ALTER TABLE, it reopens the channel and continues
+ * from its offset token, just as a new run would.
+ */
 final class Copy {
-  /** One for each target, whatever the source, so that a second source meets the first's token. */
+  /**
+   * The name does not depend on the source. A copy from a second source into the same table then
+   * finds the first one's token, and is refused.
+   */
   private static final String CHANNEL = "FIRN_COPY";
 
   private static final int MAX_FAILURES = 6;
@@ -43,11 +49,11 @@ final class Copy {
       List<String> after) {}
 
   /** Ends an attempt, since the table must change before the next row fits. */
-  private static final class Misfit extends RuntimeException {
+  private static final class AlterNeeded extends RuntimeException {
     private static final long serialVersionUID = 1L;
     final transient SchemaChange change;
 
-    Misfit(SchemaChange change) {
+    AlterNeeded(SchemaChange change) {
       this.change = change;
     }
   }
@@ -80,8 +86,8 @@ final class Copy {
                 to != null ? to : new TableName(null, Names.fold(table.name())));
         try {
           return attempt(new Keyset(connection, table, request.cursor()), target);
-        } catch (Misfit misfit) {
-          target.alter(misfit.change);
+        } catch (AlterNeeded needed) {
+          target.alter(needed.change);
         }
       } catch (Failure e) {
         backOff(e);
@@ -110,7 +116,7 @@ final class Copy {
       Position start = Resumption.find(source, target, channel, request.after());
       progress.start(source.countAfter(start.last()));
       if (start.rows() > 0 && !start.token().equals(channel.opened().token())) {
-        // The position was given by hand, and must last even if there is no new row.
+        // The position came from --after. Store it as the token, even if there is no new row.
         channel.close();
         channel = snowflake.streaming().open(target.name, CHANNEL, start.token());
       }
@@ -136,7 +142,7 @@ final class Copy {
     TableShape shape = target.shape();
     List<Column> missing = TargetTable.missing(source.table, shape.columns());
     if (shape.evolvable() && !missing.isEmpty()) {
-      throw new Misfit(new SchemaChange(missing, List.of(), List.of()));
+      throw new AlterNeeded(new SchemaChange(missing, List.of(), List.of()));
     }
     Fitter fitter = target.fitter(shape);
     RowSender sender = new RowSender(snowflake.streaming(), channel, shape, start);
@@ -157,7 +163,7 @@ final class Copy {
           sender.finish();
           throw fit instanceof Fit.Rejected rejected
               ? RowSender.unstorable(start.movedTo(cursorValues, 0), rejected.reason())
-              : new Misfit(fitter.changeFor(List.of(record)));
+              : new AlterNeeded(fitter.changeFor(List.of(record)));
         });
     sender.finish();
     return sender.position();

@@ -75,7 +75,7 @@ public final class CopyCommand implements Callable<Integer> {
       description = "By default the config's, or else classic.")
   private SnowflakeSettings.@Nullable Service service;
 
-  /** Kept from picocli, which would quote them. */
+  /** Collected here so that picocli does not print them: one may be a password. */
   @Unmatched private List<String> unknown = new ArrayList<>();
 
   @Override

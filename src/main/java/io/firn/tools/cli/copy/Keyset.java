@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  * empty before the first row. Only the server compares positions, so its collations hold.
  */
 final class Keyset {
-  /** A page is streamed, so its size bounds how long a statement runs, and not the memory. */
+  /** Rows are streamed, so the page size limits how long a statement runs, not the memory used. */
   private static final int PAGE_ROWS = 100_000;
 
   private static final int FETCH_ROWS = 4;
@@ -29,7 +29,10 @@ final class Keyset {
   private final Connection connection;
   private final List<SourceColumn> cursor;
 
-  /** Without an index in the cursor's order each page would sort the table, so there is one. */
+  /**
+   * False if no index has the cursor's order. Each page would then sort the whole table, so a
+   * single statement reads everything.
+   */
   private final boolean paged;
 
   /** Takes the current row, whose values are in the order of the table's columns. */
@@ -146,7 +149,7 @@ final class Keyset {
             reader.accept(row, position);
           }
         } catch (RuntimeException e) {
-          // Closing the statement would first read all the rest.
+          // Closing the statement would first read all its remaining rows.
           connection.abort(Runnable::run);
           throw e;
         }
@@ -181,7 +184,10 @@ final class Keyset {
     }
   }
 
-  /** Written as {@code a > ? OR (a = ? AND b > ?)}: MariaDB scans for {@code (a, b) > (?, ?)}. */
+  /**
+   * The condition is {@code a > ? OR (a = ? AND b > ?)}, because MariaDB would scan the whole table
+   * for {@code (a, b) > (?, ?)}.
+   */
   private PreparedStatement prepare(
       String select, List<String> position, boolean after, String tail) throws SQLException {
     List<String> alternatives = new ArrayList<>();

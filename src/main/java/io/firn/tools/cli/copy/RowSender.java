@@ -13,12 +13,12 @@ import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Appends rows to one opening of the channel. While one stretch of rows commits the next is read,
- * and no more, which bounds the memory.
+ * Appends rows to an open channel, in groups of {@link #GROUP_BYTES}. At most one group waits for
+ * its commit while the next is read, which bounds the memory.
  */
 final class RowSender {
   private static final int BATCH_BYTES = 1 << 20;
-  private static final int STRETCH_BYTES = 32 << 20;
+  private static final int GROUP_BYTES = 32 << 20;
   private static final Duration POLL = Duration.ofMillis(100);
   private static final Duration COMMIT_LIMIT = Duration.ofMinutes(2);
 
@@ -28,7 +28,7 @@ final class RowSender {
   private List<@Nullable Object[]> rows = new ArrayList<>();
   private List<Position> positions = new ArrayList<>();
   private long batchBytes;
-  private long stretchBytes;
+  private long groupBytes;
   private Position taken;
   private Position flushed;
 
@@ -53,7 +53,7 @@ final class RowSender {
     if (batchBytes >= BATCH_BYTES) {
       append();
     }
-    if (stretchBytes >= STRETCH_BYTES) {
+    if (groupBytes >= GROUP_BYTES) {
       Position earlier = flushed;
       flush();
       awaitCommit(earlier);
@@ -76,7 +76,7 @@ final class RowSender {
         });
     rows = new ArrayList<>();
     positions = new ArrayList<>();
-    stretchBytes += batchBytes;
+    groupBytes += batchBytes;
     batchBytes = 0;
   }
 
@@ -90,7 +90,7 @@ final class RowSender {
     append();
     service.flush(Duration.ZERO);
     flushed = taken;
-    stretchBytes = 0;
+    groupBytes = 0;
   }
 
   private void awaitCommit(Position wanted) {

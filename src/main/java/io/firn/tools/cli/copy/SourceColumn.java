@@ -36,7 +36,7 @@ record SourceColumn(
     TEXT(SchemaBuilder.string()),
     /** ENUM and SET: text, which the server sorts by its number. */
     LABEL(SchemaBuilder.string()),
-    /** The fitter parses text under this name. */
+    /** A string whose schema has this name is parsed as JSON when it becomes a row. */
     JSON(SchemaBuilder.string().name("io.debezium.data.Json")),
     BYTES(SchemaBuilder.bytes());
 
@@ -64,8 +64,8 @@ record SourceColumn(
   }
 
   /**
-   * Dates and times are read as the server's own text. The driver would shift them to a zone, and
-   * make something else of a zero date or a TIME of 100 hours, which the fitter rescues instead.
+   * Dates and times are read as the server's own text. The driver would shift them to a time zone,
+   * and would alter a zero date or a TIME of 100 hours. As text, those end up in RECORD_RESCUED.
    */
   private static Mapping map(String declared) {
     Matcher parts = TYPE.matcher(declared);
@@ -141,7 +141,7 @@ record SourceColumn(
     return row.wasNull() ? null : value;
   }
 
-  /** Selects the text that stands for its value in a position. */
+  /** SQL for the text that stands for this column's value in a {@link Position}. */
   String positionExpression() {
     return switch (form) {
       case LABEL -> "CAST(" + sql() + " AS UNSIGNED)";
@@ -151,7 +151,10 @@ record SourceColumn(
     };
   }
 
-  /** Binds that text so that the server compares it just as it sorts the column. */
+  /**
+   * Binds a position's text so that the server compares it in the order in which it sorts the
+   * column.
+   */
   void bind(PreparedStatement statement, int index, String position) throws SQLException {
     try {
       switch (form) {

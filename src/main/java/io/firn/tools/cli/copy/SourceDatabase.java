@@ -73,7 +73,8 @@ final class SourceDatabase {
     if (value == null) {
       return;
     }
-    // After a wrong separator, the server would quote the password as part of the user's name.
+    // In user=x;password=y the password is part of the user's name, which the server's error would
+    // quote.
     if (!option.toLowerCase(Locale.ROOT).endsWith("password")
         && value.toLowerCase(Locale.ROOT).contains("password=")) {
       throw malformed();
@@ -92,7 +93,7 @@ final class SourceDatabase {
             + ".");
   }
 
-  /** A session in which no default of the server changes what is read. */
+  /** Opens a session, and overrides each server default that could change what is read. */
   Connection connect() throws SQLException {
     Properties properties = new Properties();
     properties.putAll(options);
@@ -112,7 +113,8 @@ final class SourceDatabase {
     try (Statement statement = connection.createStatement()) {
       connection.setAutoCommit(true);
       connection.setTransactionIsolation(Connection.TRANSACTION_READ_COMMITTED);
-      // A key may be 3072 bytes long, and reading pauses whenever Snowflake is slow.
+      // A key may be 3072 bytes long, hence max_sort_length. Reading pauses whenever Snowflake is
+      // slow, hence net_write_timeout.
       statement.execute(
           "SET time_zone = '+00:00', sql_mode = '', max_sort_length = 8192, net_write_timeout = 3600, sql_select_limit = 18446744073709551615");
       return connection;

@@ -55,7 +55,9 @@ record SourceTable(String database, String name, List<SourceColumn> columns) {
     return listed;
   }
 
-  /** MariaDB lists a JSON column as LONGTEXT, and says what it is only in a result. */
+  /**
+   * SHOW COLUMNS in MariaDB lists a JSON column as LONGTEXT. Only a result's metadata says JSON.
+   */
   private List<SourceColumn> withJson(Connection connection, List<SourceColumn> listed)
       throws SQLException {
     String names = listed.stream().map(SourceColumn::sql).collect(joining(", "));

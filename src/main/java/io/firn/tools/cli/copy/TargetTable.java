@@ -36,7 +36,10 @@ final class TargetTable {
     this.qualified = snowflake.settings().qualified(name);
   }
 
-  /** Whatever a connector's config says, a copy has a column per field and nothing of Kafka. */
+  /**
+   * A copy always has a column per field and no RECORD_METADATA, whatever a connector's config
+   * says.
+   */
   private static RowSettings rowSettings() {
     Map<String, String> settings =
         Map.of(RowSettings.SCHEMATIZATION, "true", "snowflake.metadata.all", "false");
@@ -49,7 +52,7 @@ final class TargetTable {
     }
   }
 
-  /** The columns to add, with their exact types, which the fitter could not tell from values. */
+  /** The columns to add, with the source's exact types, which could not be inferred from values. */
   static List<Column> missing(SourceTable source, List<Column> present) {
     Set<String> taken = new HashSet<>(Set.of(Names.METADATA, Names.RESCUED));
     present.forEach(column -> taken.add(Names.fold(column.name())));

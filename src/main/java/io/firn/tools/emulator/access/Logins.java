@@ -33,7 +33,10 @@ public final class Logins {
     this.access = access;
   }
 
-  /** The user whom a JWT proves, if it is current and signed with one of that user's keys. */
+  /**
+   * The user that a JWT identifies, if it has not expired and is signed with one of that user's
+   * keys.
+   */
   public Optional<String> user(String jwt) {
     try {
       String[] parts = jwt.split("\\.", -1);

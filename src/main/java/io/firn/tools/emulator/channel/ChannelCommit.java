@@ -40,7 +40,7 @@ final class ChannelCommit {
     }
   }
 
-  /** Returns how many of the batches are done with: stored, or discarded for good. */
+  /** Returns how many of the batches are finished: either stored, or discarded for good. */
   int apply(Transaction transaction) throws SQLException, IOException {
     int done = 0;
     for (PendingRows batch : batches) {
@@ -110,7 +110,7 @@ final class ChannelCommit {
         long count = skips.count() + rows.skipped().size();
         skips = new Skips(count, rows.skipReason(), part.token(), System.currentTimeMillis());
       }
-      // A classic chunk does not say how many rows each channel has in it, and nobody asks.
+      // A classic chunk does not say how many rows each channel has in it, and no client asks.
       int inserted = id.piped() ? rows.good().size() : 0;
       states.put(state.key(), state.advanced(part.token(), inserted, skips));
     }

@@ -1,6 +1,6 @@
 package io.firn.tools.emulator.channel;
 
-/** A high-performance channel's limits on rate, with one second's worth to spend in a burst. */
+/** The rate limits of a high-performance channel. A burst may use one second's quota at once. */
 public final class ChannelQuota {
   static final int REQUESTS_PER_SECOND = 10;
   static final int BYTES_PER_SECOND = 20_000_000;
@@ -9,7 +9,10 @@ public final class ChannelQuota {
   private double bytes = BYTES_PER_SECOND;
   private long refilled = System.nanoTime();
 
-  /** Whether an append of this many uncompressed bytes may pass. A large one leaves a debt. */
+  /**
+   * Whether an append of this many uncompressed bytes is allowed. A large one uses up the quota of
+   * the seconds that follow.
+   */
   public synchronized boolean spend(int size) {
     long now = System.nanoTime();
     double seconds = (now - refilled) / 1e9;

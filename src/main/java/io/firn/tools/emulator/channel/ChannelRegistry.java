@@ -71,7 +71,7 @@ public final class ChannelRegistry {
         .flatMap(key -> store.get(StoredChannel.class, key));
   }
 
-  /** The latest, even if it is no longer valid or its table has been replaced. */
+  /** The channel's latest writer, even if it is no longer valid or its table has been replaced. */
   public Optional<ChannelWriter> writer(ChannelId id) {
     return Optional.ofNullable(writers.get(id));
   }

@@ -9,7 +9,7 @@ public final class ChannelWriter {
   public final String role;
   public final long clientSequencer;
 
-  /** As it was at the open. */
+  /** The table as it was when the channel was opened. */
   public final Table table;
 
   public final ChannelQuota quota = new ChannelQuota();
@@ -50,7 +50,7 @@ public final class ChannelWriter {
     }
   }
 
-  /** Nothing of this writer's commits from now on. The first cause stays. */
+  /** From now on, none of this writer's rows is committed. Only the first cause is kept. */
   public synchronized void invalidate(StatusCode cause) {
     if (health == StatusCode.SUCCESS) {
       health = cause;

@@ -30,12 +30,13 @@ public record StoredChannel(
       "created_on, name, database_name, schema_name, table_name, client_sequencer, row_sequencer,"
           + " offset_token, parent_name, parent_domain";
 
-  /** How many rows the high-performance service has ever skipped, and about the last of them. */
+  /** How many rows the high-performance service has ever skipped, with details of the last one. */
   public record Skips(
       long count, @Nullable String message, @Nullable String token, @Nullable Long millis) {}
 
   public static StoredChannel created(Table table, ChannelId id) {
-    // A sequencer that starts from the clock also fences the writers of a dropped namesake.
+    // Starting the sequencer from the clock also fences the writers of a dropped channel of this
+    // name.
     long now = System.currentTimeMillis();
     Skips none = new Skips(0, null, null, null);
     return new StoredChannel(table.storage(), id.piped(), id.name(), now, now, 0, null, 0, none);

@@ -140,8 +140,8 @@ public final class JdbcEndpoints {
             request.parameter("schemaName"),
             request.parameter("warehouse"));
     for (Map.Entry<String, JsonNode> parameter : data.path("SESSION_PARAMETERS").properties()) {
-      // The driver sends on every property that it does not know itself, and Snowflake lets them
-      // be.
+      // The driver forwards every property that it does not know, and Snowflake ignores unknown
+      // ones.
       session.set(parameter.getKey().toUpperCase(Locale.ROOT), parameter.getValue().asText());
     }
     Ticket ticket = sessions.open(session);

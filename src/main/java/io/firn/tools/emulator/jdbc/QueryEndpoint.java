@@ -29,7 +29,7 @@ final class QueryEndpoint {
 
   private static final Duration RESULT_LIFE = Duration.ofHours(1);
 
-  /** No statement that is served holds a secret, but one that is refused may. */
+  /** No statement that the emulator supports contains a secret, but one that it refuses may. */
   private static final Pattern SECRET = Pattern.compile("(?is)\\b(PASSWORD|CREDENTIALS)\\s*=.*");
 
   private final SqlEngine engine;
@@ -98,7 +98,7 @@ final class QueryEndpoint {
     return Map.of();
   }
 
-  /** A chunk's name is its only credential, as a signed URL is. */
+  /** Knowing a chunk's name is enough to fetch it, as with a signed URL. */
   Response chunk(Request request) throws IOException {
     String name = request.path().substring(RESULTS.length());
     if (!name.matches("[-0-9a-f]{36}") || !Files.exists(results.resolve(name))) {

@@ -16,9 +16,9 @@ import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** CREATE, ALTER and DROP, as far as they are alike for every kind of object. */
+/** The parts of CREATE, ALTER and DROP that are the same for every kind of object. */
 final class Catalog {
-  /** Makes or changes what belongs to an object, and gives the object as it is to be kept. */
+  /** Creates or changes what an object contains, and returns the object to be stored. */
   interface Definition {
     Securable apply(Transaction transaction, Securable object) throws SQLException, IOException;
   }
@@ -108,7 +108,7 @@ final class Catalog {
     return Plan.ddl(
         context.store,
         transaction -> {
-          // Tables and views share their names.
+          // A table and a view cannot have the same name.
           Optional<Securable> old =
               kind == Kind.TABLE || kind == Kind.VIEW
                   ? access.find(Kind.TABLE, name).or(() -> access.find(Kind.VIEW, name))

@@ -43,7 +43,8 @@ final class Expressions {
     }
     Term term = dispatch(expression);
     depth--;
-    // An alias is written out wherever it is used, so a chain of them can double at each step.
+    // An alias is expanded wherever it is used, so a chain of aliases can double the SQL at each
+    // step.
     if (!term.constant() && expression instanceof Expr.Ref && term.sql().length() > MAX_SQL_CHARS) {
       throw SqlError.unsupported("an alias for so large an expression");
     }

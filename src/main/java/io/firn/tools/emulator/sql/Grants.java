@@ -89,7 +89,10 @@ final class Grants {
         .toList();
   }
 
-  /** Changes the grants on the named object or, for another kind, on those of it within. */
+  /**
+   * Changes the grants on the named object or, if another kind is given, on the objects of that
+   * kind inside it.
+   */
   private Plan change(List<String> privileges, Kind named, Name name, Kind kind) {
     in.expect(granting ? "TO" : "FROM");
     Kind granteeKind = in.acceptAny("ROLE", "USER").equals("USER") ? Kind.USER : Kind.ROLE;

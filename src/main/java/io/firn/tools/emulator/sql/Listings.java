@@ -23,7 +23,10 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** SHOW. Each result has those of Snowflake's columns that mean something here. */
+/**
+ * SHOW statements. A result has only those of Snowflake's columns that have a meaning in the
+ * emulator.
+ */
 final class Listings {
   private final Context context;
   private final SqlTokens in;

@@ -39,7 +39,7 @@ public record Plan(Kind kind, List<Heading> columns, Action action) {
   public interface Rows {
     void add(@Nullable Object[] row) throws IOException;
 
-    /** Tells of the DuckDB statement that the rows will come from, so that it can be cancelled. */
+    /** Receives the DuckDB statement that will produce the rows, so that it can be cancelled. */
     default void comeFrom(Statement statement) {}
   }
 
@@ -67,7 +67,7 @@ public record Plan(Kind kind, List<Heading> columns, Action action) {
         });
   }
 
-  /** A result of SHOW or DESC: text, but for a column {@code created_on}. */
+  /** A result of SHOW or DESC. Every column is text, except {@code created_on}. */
   static Plan listing(Kind kind, String columns, List<@Nullable Object[]> listed) {
     List<Heading> headings =
         Stream.of(columns.split(", "))

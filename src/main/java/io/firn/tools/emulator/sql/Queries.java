@@ -170,7 +170,7 @@ final class Queries {
     return Optional.of(values.get(number.intValue() - 1));
   }
 
-  /** One instant at two offsets is one value, but is stored as two. */
+  /** One instant at two UTC offsets is stored as two values, but must fall into one group. */
   private static Term groupable(Term term) {
     if (term.type().is(Type.Kind.TIMESTAMP_TZ)) {
       throw SqlError.unsupported("grouping by TIMESTAMP_TZ; cast it to TIMESTAMP_LTZ");

@@ -39,7 +39,10 @@ record Relation(String sql, List<Heading> columns) {
             .toList());
   }
 
-  /** Rows that Java holds. DuckDB fetches the cells by number, far quicker than it parses them. */
+  /**
+   * A relation of rows held in Java. DuckDB fetches each cell by number, which is much faster than
+   * parsing it from SQL.
+   */
   static Relation of(Context context, List<Heading> columns, List<@Nullable Object[]> rows) {
     String alias = context.alias();
     Term number = Term.stored(alias + ".i", Type.INTEGER);

@@ -93,7 +93,10 @@ final class Sources {
             .toList());
   }
 
-  /** A VALUES list. The function gives the terms of each column, by its index, one type. */
+  /**
+   * Compiles a VALUES list. The function converts the terms of a column, given its index, to one
+   * type.
+   */
   Relation values(List<List<Expr>> rows, BiFunction<Integer, List<Term>, List<Term>> typing) {
     int width = rows.get(0).size();
     if (rows.size() > MAX_VALUES_ROWS) {

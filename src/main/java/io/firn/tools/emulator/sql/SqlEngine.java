@@ -25,7 +25,10 @@ public final class SqlEngine {
   /** What the driver is told the server's version is. */
   public static final String VERSION = "9.0.0";
 
-  /** A further kind of SHOW, of things that belong to tables. Its second column is their name. */
+  /**
+   * An extra SHOW statement for things that belong to tables, such as channels. Its second column
+   * is their name.
+   */
   public record Listing(String columns, Function<Table, List<@Nullable Object[]>> rows) {}
 
   private final Store store;
@@ -69,8 +72,8 @@ public final class SqlEngine {
   }
 
   /**
-   * Checks a statement and, unless it is only to be described, runs it. Its rows go to what the
-   * receiver makes for its plan, which is returned.
+   * Checks a statement and runs it, unless it is only to be described. The receiver is given the
+   * plan and makes the object that takes the rows, which is returned.
    */
   public <T extends Plan.Rows> T execute(
       Session session, SqlTokens statement, Function<Plan, T> receiver) throws IOException {
@@ -182,7 +185,10 @@ public final class SqlEngine {
     return access.allows(role, "USAGE", kind, name) ? name.last() : null;
   }
 
-  /** DuckDB makes the checks that need the whole query, or its data. */
+  /**
+   * Turns DuckDB's error into Snowflake's. Checks that need the whole query or its data are left to
+   * DuckDB.
+   */
   private static SqlError translate(SQLException e) {
     String message = String.valueOf(e.getMessage()).lines().findFirst().orElse("");
     if (message.startsWith("INTERRUPT")) {

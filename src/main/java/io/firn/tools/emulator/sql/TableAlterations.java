@@ -18,7 +18,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * ALTER TABLE. A statement is read first, and applied to the table as it is when its turn comes.
+ * ALTER TABLE. A statement is parsed first, and then applied to the table as it is inside the
+ * transaction.
  */
 final class TableAlterations {
   private interface Step {

@@ -101,7 +101,7 @@ public final class CanonicalJson {
 
   public static String number(BigDecimal number) {
     BigDecimal least = number.stripTrailingZeros();
-    // Spelling out the zeros of 1e300 would add no digit, and those of 1e999999999 would not end.
+    // A huge exponent keeps its notation: written out, 1e999999999 would take a gigabyte.
     boolean plain = least.scale() > -38 && least.scale() - least.precision() < 38;
     return plain ? least.toPlainString() : least.toString();
   }

@@ -17,7 +17,7 @@ public final class SqlError extends RuntimeException {
     return new SqlError(code, state, "SQL compilation error:\n" + message);
   }
 
-  /** Snowflake does not tell an absent object from one that the role may not see. */
+  /** Snowflake gives the same error for a missing object and for one that the role may not see. */
   public static SqlError missing(String kind, Object name) {
     return compilation(
         2003,

@@ -33,7 +33,7 @@ public record StoredColumn(
     return fallback == null ? null : fallback.written;
   }
 
-  /** The DuckDB column. DuckDB ignores case in names, so it never sees Snowflake's. */
+  /** The DuckDB column's name. DuckDB ignores case in names, so it cannot use Snowflake's. */
   public String storage() {
     return "c" + ordinal;
   }

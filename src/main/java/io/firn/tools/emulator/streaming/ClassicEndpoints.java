@@ -164,7 +164,8 @@ record ClassicEndpoints(
     List<PendingRows.Part> parts = new ArrayList<>();
     for (JsonNode channel : chunk.path("channels")) {
       ChannelId id = id(chunk, channel.path("channel_name"));
-      // Fetched first: if it is replaced in between, the health is that of a stale sequencer.
+      // The writer is fetched first. If the channel is reopened in between, the client is told that
+      // its sequencer is stale.
       ChannelWriter writer = registry.writer(id).orElse(null);
       if (writer != null) {
         writer.check(store.table(id.table()));
@@ -185,7 +186,7 @@ record ClassicEndpoints(
     try {
       file = stage.read(path, chunk, parts.get(0).writer().table.storage());
     } catch (IOException e) {
-      // Usually a repeated registration, whose blob went when the first was accepted.
+      // Usually a repeated registration: the blob was deleted when the first one was accepted.
       return Collections.nCopies(parts.size(), StatusCode.ERR_CHANNEL_HAS_INVALID_ROW_SEQUENCER);
     }
     return committer.offer(
@@ -196,7 +197,7 @@ record ClassicEndpoints(
                 new PendingRows.Rows(table, ClassicColumns.rows(ParquetChunk.read(file), table))));
   }
 
-  /** How the channel stands for the client that holds the sequencer in the request. */
+  /** The channel's status, as seen by the client whose sequencer is in the request. */
   private StatusCode health(ChannelId id, JsonNode request, String role) {
     if (!access.allows(role, "INSERT", Kind.TABLE, id.table())) {
       return StatusCode.ERR_TABLE_DOES_NOT_EXIST_NOT_AUTHORIZED;

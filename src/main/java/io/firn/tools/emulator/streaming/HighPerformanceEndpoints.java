@@ -156,7 +156,10 @@ record HighPerformanceEndpoints(
     }
   }
 
-  /** An invalid channel still takes rows, and discards them: only its status tells. */
+  /**
+   * An invalid channel still accepts rows, and discards them. Only its status shows that it is
+   * invalid.
+   */
   private Object append(ChannelId id, Request request) throws InterruptedException {
     byte[] lines = lines(request);
     ChannelWriter writer = registry.writer(id).orElseThrow(HighPerformanceEndpoints::stale);
@@ -219,7 +222,7 @@ record HighPerformanceEndpoints(
           writer.map(ChannelWriter::health).orElse(StatusCode.ERR_CHANNEL_MUST_BE_REOPENED);
       registry
           .state(id)
-          // A channel that went with a replaced table is still answered for, to say so.
+          // A channel whose table was replaced still gets a status, which tells the client so.
           .or(() -> writer.map(found -> StoredChannel.created(found.table, id)))
           .ifPresent(state -> statuses.set(id.name(), status(id, state, health)));
     }

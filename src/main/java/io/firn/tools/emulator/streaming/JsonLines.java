@@ -27,8 +27,8 @@ import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One append to the high-performance service. A row that does not fit is skipped, and a key with no
- * column is dropped without a word unless the table evolves.
+ * One append to the high-performance service. A row that does not fit is skipped. A key with no
+ * column is silently dropped, unless the table evolves.
  */
 final class JsonLines implements PendingRows.Payload {
   private static final int MAX_NEW_COLUMNS = 100;
@@ -38,7 +38,7 @@ final class JsonLines implements PendingRows.Payload {
   private final ChannelId channel;
   private final Tokens tokens;
   private final boolean mayEvolve;
-  private final long condemned;
+  private final long toSkip;
 
   record Tokens(@Nullable String first, @Nullable String last) {}
 
@@ -58,14 +58,14 @@ final class JsonLines implements PendingRows.Payload {
   /**
    * Keeps the lines as they are until they are committed.
    *
-   * @param condemned how many of the first rows to skip although they may fit
+   * @param toSkip how many of the first rows to skip although they may fit
    */
-  JsonLines(byte[] lines, ChannelId channel, Tokens tokens, boolean mayEvolve, long condemned) {
+  JsonLines(byte[] lines, ChannelId channel, Tokens tokens, boolean mayEvolve, long toSkip) {
     this.lines = lines;
     this.channel = channel;
     this.tokens = tokens;
     this.mayEvolve = mayEvolve;
-    this.condemned = condemned;
+    this.toSkip = toSkip;
   }
 
   @Override
@@ -103,7 +103,7 @@ final class JsonLines implements PendingRows.Payload {
             throw new BadRow(100072, column.name(), "NULL result in a non-nullable column");
           }
         }
-        if (skipped.size() < condemned) {
+        if (skipped.size() < toSkip) {
           throw new BadRow(100071, null, "The row was skipped by an injected fault");
         }
         good.add(row);

@@ -34,7 +34,10 @@ final class Stage {
     }
   }
 
-  /** The key that a table's chunks are encrypted with. It guards nothing here, so it is derived. */
+  /**
+   * The key that a table's chunks are encrypted with. It protects nothing here, so it is derived
+   * and not stored.
+   */
   static byte[] key(String storage) {
     return storage.getBytes(UTF_8);
   }
