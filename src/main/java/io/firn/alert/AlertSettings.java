@@ -4,6 +4,9 @@ import static org.apache.kafka.common.config.ConfigDef.Importance.LOW;
 import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
 import static org.apache.kafka.common.config.ConfigDef.Range.atLeast;
 
+import io.firn.alert.notify.Destination;
+import io.firn.alert.rule.Rule;
+import io.firn.alert.rule.RuleParser;
 import io.firn.common.SettingsReader;
 import io.firn.row.TableName;
 import java.util.ArrayList;
@@ -197,10 +200,5 @@ public final class AlertSettings {
 
   List<Destination> destinations() {
     return destinations;
-  }
-
-  Limits limits() {
-    return Limits.of(
-        config.getInt(MAX_RECORDS), config.getInt(MAX_GROUPS), config.getLong(MAX_SPAN));
   }
 }

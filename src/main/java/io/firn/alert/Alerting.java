@@ -3,7 +3,6 @@ package io.firn.alert;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
 import org.apache.kafka.common.TopicPartition;
 
@@ -12,30 +11,6 @@ import org.apache.kafka.common.TopicPartition;
  * connector that has rules. Only the task thread calls it, and only {@link #drain} blocks.
  */
 public interface Alerting extends AutoCloseable {
-  /** Starts alerting on threads of its own. It closes the store when it is closed. */
-  static Alerting start(AlertSettings settings, String connector, AlertStore store) {
-    return Engine.onThreads(settings, connector, store);
-  }
-
-  /**
-   * Starts alerting with no thread of its own.
-   *
-   * @param jobs runs every call to the store and the courier, in any order, but not within {@code
-   *     execute} itself
-   * @param clock gives epoch milliseconds
-   * @param queueLimit how many alerts may wait for the table before more are shed
-   */
-  static Alerting start(
-      AlertSettings settings,
-      String connector,
-      AlertStore store,
-      Courier courier,
-      Executor jobs,
-      LongSupplier clock,
-      int queueLimit) {
-    return new Engine(
-        settings, settings.limits(), connector, store, courier, new Desk(jobs, clock), queueLimit);
-  }
 
   /**
    * Starts alerting on a partition.

@@ -1,5 +1,9 @@
 package io.firn.alert;
 
+import io.firn.alert.expression.Match;
+import io.firn.alert.expression.RuleError;
+import io.firn.alert.rule.Rule;
+import io.firn.alert.rule.RuleParser;
 import io.firn.common.SettingsReader;
 import io.firn.common.Version;
 import java.util.HashMap;

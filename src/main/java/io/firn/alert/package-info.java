@@ -1,4 +1,4 @@
-/** Rules, the SMT, windows, the alert writer and notifiers. */
+/** The SMT that picks records, and the task's side of alerting. */
 @NullMarked
 package io.firn.alert;
 

@@ -7,7 +7,6 @@ import io.firn.delivery.Sink;
 import io.firn.schema.Envelope;
 import io.firn.schema.Layout;
 import io.firn.snowflake.Snowflake;
-import io.firn.snowflake.sql.JdbcAlertStore;
 
 /** The parts that a connector's settings call for, put together. Making them does no I/O. */
 final class Wiring implements AutoCloseable {
@@ -15,6 +14,9 @@ final class Wiring implements AutoCloseable {
   private final Snowflake snowflake;
 
   Wiring(FirnSinkConfig config) {
+    if (config.alerts().hasRules()) {
+      throw new UnsupportedOperationException("Rules need the journal, which is not wired in yet.");
+    }
     snowflake = new Snowflake(config.snowflake(), config.name());
 
     boolean changes = config.rows().capturesChanges();
@@ -28,10 +30,7 @@ final class Wiring implements AutoCloseable {
                 changes ? DebeziumEnvelope.of(config.delivery()::generation) : Envelope.NONE),
             changes ? new CurrentViews(snowflake) : snowflake.tables(),
             snowflake.channels(),
-            config.alerts().hasRules()
-                ? Alerting.start(
-                    config.alerts(), config.name(), new JdbcAlertStore(snowflake, config.alerts()))
-                : null);
+            null);
   }
 
   @Override

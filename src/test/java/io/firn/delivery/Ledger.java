@@ -2,7 +2,7 @@ package io.firn.delivery;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.firn.alert.Alert;
+import io.firn.alert.journal.Alert;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;

@@ -1,10 +1,10 @@
 package io.firn.delivery;
 
-import io.firn.alert.Alert;
-import io.firn.alert.AlertStore;
 import io.firn.alert.Alerting;
-import io.firn.alert.Courier;
 import io.firn.alert.PartitionAlerts;
+import io.firn.alert.journal.Alert;
+import io.firn.alert.notify.AlertStore;
+import io.firn.alert.notify.NotificationSender;
 import io.firn.common.Failure;
 import io.firn.row.ColumnType;
 import io.firn.row.TableName;
@@ -133,12 +133,6 @@ final class World {
 
     @Override
     public void start(Map<String, String> settings) {
-      if (scenario.alerts.hasRules()) {
-        alerting =
-            new Undrained(
-                Alerting.start(
-                    scenario.alerts, "sim", receivers, receivers, workers::poll, () -> now, 4));
-      }
       Sink sink =
           new Sink(
               scenario.delivery,
@@ -225,7 +219,7 @@ final class World {
     }
   }
 
-  private final class Receivers implements AlertStore, Courier {
+  private final class Receivers implements AlertStore, NotificationSender {
     @Override
     public void prepare() {
       snowflake.network.run();

@@ -2,8 +2,8 @@ package io.firn.snowflake.sql;
 
 import static java.util.stream.Collectors.joining;
 
-import io.firn.alert.Alert;
 import io.firn.alert.AlertSettings;
+import io.firn.alert.journal.Alert;
 import io.firn.common.Failure;
 import io.firn.row.ColumnType;
 import io.firn.row.ColumnType.Kind;

@@ -2,9 +2,9 @@ package io.firn.snowflake.sql;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.firn.alert.Alert;
 import io.firn.alert.AlertSettings;
-import io.firn.alert.AlertStore;
+import io.firn.alert.journal.Alert;
+import io.firn.alert.notify.AlertStore;
 import io.firn.common.Failure;
 import io.firn.row.ExactJson;
 import io.firn.row.TableName;

@@ -2,9 +2,9 @@ package io.firn.tools.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.firn.alert.Alert;
 import io.firn.alert.AlertSettings;
 import io.firn.alert.DryRun;
+import io.firn.alert.journal.Alert;
 import io.firn.common.Failure;
 import java.io.IOException;
 import java.io.PrintWriter;

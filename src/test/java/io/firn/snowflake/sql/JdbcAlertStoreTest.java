@@ -3,8 +3,8 @@ package io.firn.snowflake.sql;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.firn.alert.Alert;
 import io.firn.alert.AlertSettings;
+import io.firn.alert.journal.Alert;
 import io.firn.common.Failure;
 import io.firn.row.ExactJson;
 import io.firn.snowflake.Snowflake;
@@ -168,6 +168,7 @@ class JdbcAlertStoreTest {
         Long.MAX_VALUE - n,
         "\"42\"",
         content,
-        null);
+        null,
+        "{}");
   }
 }

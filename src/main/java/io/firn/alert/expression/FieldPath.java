@@ -1,0 +1,61 @@
+package io.firn.alert.expression;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import org.apache.kafka.connect.connector.ConnectRecord;
+import org.apache.kafka.connect.header.Header;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
+
+/** A place in a record that an expression names outright, such as {@code value.items[0].price}. */
+public record FieldPath(String root, List<Object> steps) {
+  public static final String WINDOW = "window";
+
+  public FieldPath then(Object step) {
+    List<Object> longer = new ArrayList<>(steps);
+    longer.add(step);
+    return new FieldPath(root, longer);
+  }
+
+  /** What is there, as Connect holds it, or null. */
+  public @Nullable Object read(ConnectRecord<?> record, Map<String, Object> window) {
+    Object value =
+        switch (root) {
+          case "value" -> record.value();
+          case "key" -> record.key();
+          case "headers" -> headers(record);
+          case "topic" -> record.topic();
+          case "partition" -> record.kafkaPartition();
+          case "offset" -> record instanceof SinkRecord sink ? sink.kafkaOffset() : null;
+          case "timestamp" ->
+              record.timestamp() == null ? null : Instant.ofEpochMilli(record.timestamp());
+          case WINDOW -> window;
+          default -> throw new IllegalStateException(root);
+        };
+    for (int i = 0; i < steps.size() && value != null; i++) {
+      value = Values.child(value, steps.get(i));
+    }
+    return value;
+  }
+
+  private static Map<String, Object> headers(ConnectRecord<?> record) {
+    Map<String, Object> headers = new HashMap<>();
+    for (Header header : record.headers()) {
+      if (!(header.value() instanceof Match)) {
+        headers.put(header.key(), header.value());
+      }
+    }
+    return headers;
+  }
+
+  @Override
+  public String toString() {
+    return steps.stream()
+        .map(step -> step instanceof String ? "." + step : "[" + step + "]")
+        .collect(Collectors.joining("", root, ""));
+  }
+}

@@ -1,0 +1,28 @@
+package io.firn.alert.journal;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.google.common.hash.Hasher;
+import com.google.common.hash.Hashing;
+
+/** Hashes that are stored, in alert rows and in marks. They must never change. */
+public final class Ids {
+  private Ids() {}
+
+  /**
+   * The first 128 bits, in hex, of SHA-256 over each part's length in bytes, a colon and itself.
+   */
+  public static String hash(Object... parts) {
+    Hasher hasher = Hashing.sha256().newHasher();
+    for (Object part : parts) {
+      byte[] bytes = part.toString().getBytes(UTF_8);
+      hasher.putString(bytes.length + ":", UTF_8).putBytes(bytes);
+    }
+    return hasher.hash().toString().substring(0, 32);
+  }
+
+  /** Stands for names in a mark, where room is short. */
+  public static String tag(Object... names) {
+    return hash(names).substring(0, 8);
+  }
+}
