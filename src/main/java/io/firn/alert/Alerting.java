@@ -5,45 +5,97 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.LongSupplier;
 import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.sink.SinkRecord;
 
 /**
- * The task's side of alerting: windows, the alert writer and the notifiers. One per task of a
- * connector that has rules. Only the task thread calls it, and only {@link #drain} blocks.
+ * All that delivery knows of alerting. Delivery shows it the records, and lets neither a token nor
+ * the group's offset pass a record whose matches are not yet in the journal.
+ *
+ * <p>Only the task thread calls it, and only {@link #flush} and {@link #close} block. All offsets
+ * are those of the record before any transform.
  */
 public interface Alerting extends AutoCloseable {
+  /** For a connector with no rules. It wants no record and holds nothing back. */
+  Alerting NONE = new NoAlerting();
+
+  Partition open(TopicPartition partition, int generation);
 
   /**
-   * Starts alerting on a partition.
-   *
-   * @param doneBelow no record below this offset is owed an alert row or a notification. With no
-   *     marks, windows start empty here.
-   * @param marks earlier results of {@link PartitionAlerts#mark}, of any age and in any order,
-   *     perhaps from other rules or destinations; the most advanced knowledge wins
+   * Sends the matches of this put to the journal. Call it at the end of every put, even an empty
+   * one. It throws a fatal Failure if the task cannot go on.
    */
-  PartitionAlerts open(
-      TopicPartition partition, int generation, long doneBelow, List<String> marks);
+  void poll();
 
-  /** Whether any rule remembers earlier records, so that resuming needs a mark. */
-  boolean stateful();
-
-  /** Whether any rule sends notifications. */
-  boolean notifies();
-
-  /**
-   * Takes in acknowledgements and starts the writes and retries that are due. Called at the end of
-   * every put, even an empty one. Throws a fatal Failure if the task cannot go on.
-   */
-  void tick();
-
-  /** Whether work is under way that wants another tick within some tens of milliseconds. */
+  /** Whether an answer from Kafka is expected, so that the next put should come soon. */
   boolean busy();
 
-  /** Before partitions close: waits up to the limit for pending alerts to be acknowledged. */
-  void drain(Duration limit);
+  /** Whether so many matches are waiting for the journal that all partitions must pause. */
+  boolean full();
 
-  /** The task's alert metrics by name. The suppliers may be read from any thread. */
+  /**
+   * Whether a partition may end in records that the transforms dropped. Only a commit reveals
+   * those, so delivery should request one.
+   */
+  boolean wantsCommit();
+
+  /** Waits, at most that long, for the journal to acknowledge all matches. */
+  void flush(Duration limit);
+
+  /** The task's alert metrics by name. Any thread may read them. */
   Map<String, LongSupplier> metrics();
 
+  /** Takes two seconds at most. */
   @Override
   void close();
+
+  /** Alerting on one assigned partition. */
+  interface Partition {
+    /**
+     * False until Kafka has said which log this is. Until then, read nothing and commit nothing.
+     */
+    boolean ready();
+
+    /**
+     * Whether release 0.1.0 made the group's last commit. Its position for alerts is in the marks,
+     * so {@link #start} must then wait for the first channel and its bookmark channel to be read.
+     */
+    boolean needsMarks();
+
+    /**
+     * Starts, or starts again, to match records. Matching a record twice does no harm.
+     *
+     * @param offset the first record that may not have been matched yet
+     * @param marks what follows the colon in the tokens that release 0.1.0 left, if any. They may
+     *     put {@link #position} below the offset.
+     */
+    void start(long offset, List<String> marks);
+
+    /** The next offset that it must be shown. Long.MAX_VALUE if it wants none, as before start. */
+    long position();
+
+    /**
+     * Takes the SMT's header off the record, so call it for every record that may become a row.
+     * Unless the record lies below the position, it takes the matches and moves past it. The caller
+     * must not skip a record at or above the position.
+     */
+    void accept(SinkRecord record);
+
+    /** The records below this offset that it has not been shown never reach the task. */
+    void advanceTo(long offset);
+
+    /**
+     * The journal holds the matches of every record from the start up to this offset. With 42, a
+     * token may be 41 and the group's offset 42. It is 0 before start.
+     */
+    long journaledBelow();
+
+    /** The metadata to commit with the group's offset. It is never empty. */
+    String commitMetadata();
+
+    /** The partition's alert metrics by name. Any thread may read them. */
+    Map<String, LongSupplier> metrics();
+
+    /** Drops the matches that were not sent, which the partition's next owner will read again. */
+    void close();
+  }
 }

@@ -1,7 +1,7 @@
 package io.firn.connect;
 
 import io.firn.common.Version;
-import io.firn.delivery.Reposition;
+import io.firn.delivery.AlterOffsets;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -91,7 +91,7 @@ public final class FirnSinkConnector extends SinkConnector {
   @Override
   public boolean alterOffsets(Map<String, String> settings, Map<TopicPartition, Long> offsets) {
     try (Wiring wiring = new Wiring(FirnSinkConfig.of(settings))) {
-      Reposition.to(offsets, wiring.sink);
+      AlterOffsets.to(offsets, wiring.sink);
     }
     return true;
   }

@@ -3,14 +3,14 @@ package io.firn.connect;
 import io.firn.alert.Alerting;
 import io.firn.cdc.CurrentViews;
 import io.firn.cdc.DebeziumEnvelope;
-import io.firn.delivery.Sink;
+import io.firn.delivery.DeliveryDependencies;
 import io.firn.schema.Envelope;
 import io.firn.schema.Layout;
 import io.firn.snowflake.Snowflake;
 
 /** The parts that a connector's settings call for, put together. Making them does no I/O. */
 final class Wiring implements AutoCloseable {
-  final Sink sink;
+  final DeliveryDependencies sink;
   private final Snowflake snowflake;
 
   Wiring(FirnSinkConfig config) {
@@ -21,7 +21,7 @@ final class Wiring implements AutoCloseable {
 
     boolean changes = config.rows().capturesChanges();
     sink =
-        new Sink(
+        new DeliveryDependencies(
             config.delivery(),
             config.snowflake().flushLag(),
             config.routing(),
@@ -30,16 +30,13 @@ final class Wiring implements AutoCloseable {
                 changes ? DebeziumEnvelope.of(config.delivery()::generation) : Envelope.NONE),
             changes ? new CurrentViews(snowflake) : snowflake.tables(),
             snowflake.channels(),
-            null);
+            Alerting.NONE);
   }
 
   @Override
   public void close() {
     try (snowflake) {
-      Alerting alerting = sink.alerting();
-      if (alerting != null) {
-        alerting.close();
-      }
+      sink.alerting().close();
     }
   }
 }

@@ -61,7 +61,7 @@ final class Batch {
   }
 
   String token(int row) {
-    return new Token(offsets[row], mark).text();
+    return new OffsetToken(offsets[row], mark).text();
   }
 
   long offset(int row) {

@@ -1,7 +1,7 @@
 package io.firn.delivery;
 
 import io.firn.alert.Alerting;
-import io.firn.delivery.Lane.State;
+import io.firn.delivery.ChannelState.State;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -37,41 +37,41 @@ public final class Delivery {
 
   private static final Duration ALERT_DRAIN_LIMIT = Duration.ofMillis(1500);
 
-  /**
-   * The runtime skips a commit that equals its record of the last one, and overwrites that record
-   * at each assignment and seek. Metadata makes ours differ, so the group's offset really moves.
-   */
-  private static final String COMMIT_METADATA = "firn";
-
-  private final Sink sink;
+  private final DeliveryDependencies sink;
   private final SinkTaskContext context;
-  private final Workers workers;
-  private final Jobs jobs = new Jobs();
-  private final Recovery recovery;
-  private final Evolution evolution;
-  private final Intake intake;
-  private final Outflow outflow;
+  private final IoThreads workers;
+  private final AsyncCalls jobs = new AsyncCalls();
+  private final ChannelOpener recovery;
+  private final TableEvolution evolution;
+  private final RecordDispatcher intake;
+  private final BatchSender outflow;
   private final Metrics metrics;
-  private final Map<TopicPartition, Partition> partitions = new LinkedHashMap<>();
+  private final Map<TopicPartition, PartitionState> partitions = new LinkedHashMap<>();
 
   /** Those with a seek from the last put, which the runtime applies only after a commit. */
-  private final Set<Partition> seeking = new HashSet<>();
+  private final Set<PartitionState> seeking = new HashSet<>();
 
   private long sweepDueAt = Long.MIN_VALUE;
   private boolean waiting;
 
-  public Delivery(Sink sink, SinkTaskContext context, String connector, String task) {
-    this(sink, context, connector, task, new WorkerThreads(connector + "-" + task));
+  public Delivery(
+      DeliveryDependencies sink, SinkTaskContext context, String connector, String task) {
+    this(sink, context, connector, task, new PooledIoThreads(connector + "-" + task));
   }
 
-  Delivery(Sink sink, SinkTaskContext context, String connector, String task, Workers workers) {
+  Delivery(
+      DeliveryDependencies sink,
+      SinkTaskContext context,
+      String connector,
+      String task,
+      IoThreads workers) {
     this.sink = sink;
     this.context = context;
     this.workers = workers;
-    recovery = new Recovery(sink, workers, jobs);
-    evolution = new Evolution(sink, workers, jobs, recovery);
-    intake = new Intake(sink, evolution, context.errantRecordReporter());
-    outflow = new Outflow(sink, workers, jobs, recovery);
+    recovery = new ChannelOpener(sink, workers, jobs);
+    evolution = new TableEvolution(sink, workers, jobs, recovery);
+    intake = new RecordDispatcher(sink, evolution, context.errantRecordReporter());
+    outflow = new BatchSender(sink, workers, jobs, recovery);
     metrics = new Metrics(sink, connector, task, workers::now);
     context.timeout(IDLE_POLL_MILLIS);
   }
@@ -80,8 +80,8 @@ public final class Delivery {
   public void open(Collection<TopicPartition> assigned) {
     for (TopicPartition id : assigned) {
       String renamed = sink.routing().foresee(id.topic());
-      Partition partition =
-          new Partition(
+      PartitionState partition =
+          new PartitionState(
               id,
               sink.settings().generation(id.topic()),
               renamed != null,
@@ -100,19 +100,17 @@ public final class Delivery {
   public void put(Collection<SinkRecord> records) {
     long now = workers.now();
     seeking.clear();
-    Set<Partition> touched = new LinkedHashSet<>();
+    Set<PartitionState> touched = new LinkedHashSet<>();
     try {
       take(records, touched, now);
     } finally {
       // Also before a bad record fails the task, so that the rows ahead of it are not forgotten.
-      touched.forEach(Partition::seal);
+      touched.forEach(PartitionState::seal);
     }
     touched.forEach(partition -> partition.lanes.values().forEach(outflow::send));
     evolution.alter(partitions.values());
     Alerting alerting = sink.alerting();
-    if (alerting != null) {
-      alerting.tick();
-    }
+    alerting.poll();
     // Visiting every partition at each put would cost a busy task in proportion to their number.
     if (jobs.collect() || records.isEmpty() || now >= sweepDueAt || full()) {
       sweep(now);
@@ -122,12 +120,12 @@ public final class Delivery {
     if (!records.isEmpty()) {
       workers.keepPace();
     }
-    boolean busy = waiting || outflow.busy() || (alerting != null && alerting.busy());
+    boolean busy = waiting || outflow.busy() || alerting.busy();
     context.timeout(busy ? BUSY_POLL_MILLIS : IDLE_POLL_MILLIS);
   }
 
-  private void take(Collection<SinkRecord> records, Set<Partition> touched, long now) {
-    Partition partition = null;
+  private void take(Collection<SinkRecord> records, Set<PartitionState> touched, long now) {
+    PartitionState partition = null;
     for (SinkRecord record : records) {
       String topic = record.originalTopic();
       int number = record.originalKafkaPartition();
@@ -148,14 +146,14 @@ public final class Delivery {
   private void sweep(long now) {
     sweepDueAt = now + BUSY_POLL_MILLIS;
     waiting = false;
-    List<Lane> uncommitted = new ArrayList<>();
+    List<ChannelState> uncommitted = new ArrayList<>();
     boolean crowded =
         metrics.task.get(Counters.Name.BUFFERED_BYTES) >= sink.settings().bufferBytes() / 2;
     long taskWaitingSince = Long.MAX_VALUE;
-    for (Partition partition : partitions.values()) {
+    for (PartitionState partition : partitions.values()) {
       steer(partition, now);
       long waitingSince = Long.MAX_VALUE;
-      for (Lane lane : partition.lanes.values()) {
+      for (ChannelState lane : partition.lanes.values()) {
         waitingSince = Math.min(waitingSince, Math.min(lane.oldestAt(), lane.trouble.since()));
         if (lane.hasUncommitted() && lane.writer() != null) {
           uncommitted.add(lane);
@@ -171,7 +169,7 @@ public final class Delivery {
   }
 
   /** Moves the partition's lanes along, then seeks and pauses as they need. */
-  private void steer(Partition partition, long now) {
+  private void steer(PartitionState partition, long now) {
     if (!partition.cursor.started()) {
       waiting = true;
       context.requestCommit();
@@ -180,8 +178,8 @@ public final class Delivery {
     partition.deadLetters.collect();
     partition.deadLetters.forgetBelow(
         Math.min(partition.cursor.rows(), partition.firstUncommitted()));
-    boolean ready = true;
-    for (Lane lane : partition.lanes.values()) {
+    boolean ready = partition.alerts.ready() && !sink.alerting().full();
+    for (ChannelState lane : partition.lanes.values()) {
       outflow.send(lane);
       outflow.checkStall(lane, now);
       if (lane.state == State.CLOSED && now >= lane.openAt) {
@@ -197,7 +195,7 @@ public final class Delivery {
       partition.retireLanesUnusedSince(now - IDLE_LANE_MILLIS);
     }
     long target = partition.seek();
-    if (target != Cursor.NONE) {
+    if (target != ReadPosition.NONE) {
       context.offset(partition.id, target);
       seeking.add(partition);
     }
@@ -209,7 +207,7 @@ public final class Delivery {
     return metrics.task.get(Counters.Name.BUFFERED_BYTES) >= sink.settings().bufferBytes();
   }
 
-  private void pause(Partition partition, boolean pause) {
+  private void pause(PartitionState partition, boolean pause) {
     if (pause != partition.paused) {
       partition.paused = pause;
       partition.counters.add(Counters.Name.PAUSED_PARTITIONS, pause ? 1 : -1);
@@ -228,31 +226,30 @@ public final class Delivery {
     Map<TopicPartition, OffsetAndMetadata> offsets = new HashMap<>();
     boolean complete = true;
     for (Map.Entry<TopicPartition, OffsetAndMetadata> entry : consumed.entrySet()) {
-      Partition partition = partitions.get(entry.getKey());
+      PartitionState partition = partitions.get(entry.getKey());
       if (partition != null) {
         long offset = partition.committable(entry.getValue().offset(), seeking.contains(partition));
-        complete &= offset != Cursor.NONE;
-        offsets.put(partition.id, new OffsetAndMetadata(Math.max(0, offset), COMMIT_METADATA));
+        complete &= partition.alerts.ready();
+        offsets.put(
+            partition.id,
+            new OffsetAndMetadata(Math.max(0, offset), partition.alerts.commitMetadata()));
       }
     }
     return complete ? offsets : Map.of();
   }
 
   public void close(Collection<TopicPartition> revoked) {
-    List<Partition> leaving =
+    List<PartitionState> leaving =
         revoked.stream().map(partitions::remove).filter(Objects::nonNull).toList();
     try {
-      Alerting alerting = sink.alerting();
-      if (alerting != null && leaving.stream().anyMatch(partition -> partition.raised)) {
-        alerting.drain(ALERT_DRAIN_LIMIT);
-      }
+      sink.alerting().flush(ALERT_DRAIN_LIMIT);
       outflow.finish(leaving);
     } finally {
       leaving.forEach(this::release);
     }
   }
 
-  private void release(Partition partition) {
+  private void release(PartitionState partition) {
     partition.close();
     partition.counters.add(Counters.Name.PAUSED_PARTITIONS, partition.paused ? -1 : 0);
     metrics.remove(partition);

@@ -18,23 +18,22 @@ final class Metrics {
   private final MetricsBean taskBean;
   private final Map<TopicPartition, MetricsBean> partitionBeans = new HashMap<>();
 
-  Metrics(Sink sink, String connector, String taskId, LongSupplier clock) {
+  Metrics(DeliveryDependencies sink, String connector, String taskId, LongSupplier clock) {
     this.clock = clock;
     enabled = sink.settings().jmx();
     owner = "connector=" + quoted(connector) + ",task=" + taskId;
     Alerting alerting = sink.alerting();
-    taskBean =
-        publish("io.firn:type=task," + owner, task, alerting == null ? Map::of : alerting::metrics);
+    taskBean = publish("io.firn:type=task," + owner, task, alerting::metrics);
   }
 
-  void add(Partition partition) {
+  void add(PartitionState partition) {
     String name =
         "io.firn:type=partition,%s,topic=%s,partition=%s"
             .formatted(owner, partition.id.topic(), partition.id.partition());
     partitionBeans.put(partition.id, publish(name, partition.counters, partition::alertMetrics));
   }
 
-  void remove(Partition partition) {
+  void remove(PartitionState partition) {
     MetricsBean bean = partitionBeans.remove(partition.id);
     if (bean != null) {
       bean.withdraw();

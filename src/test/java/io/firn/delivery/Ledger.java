@@ -64,7 +64,7 @@ final class Ledger {
   }
 
   void checkToken(ChannelKey key, String token) {
-    long offset = Token.parse(token, "").offset();
+    long offset = OffsetToken.parse(token, "").offset();
     TopicPartition partition = new TopicPartition(key.topic(), key.partition());
     Set<String> durable = durable();
     for (Entry entry : entries) {

@@ -1,7 +1,6 @@
 package io.firn.delivery;
 
 import io.firn.alert.Alerting;
-import io.firn.alert.PartitionAlerts;
 import io.firn.alert.journal.Alert;
 import io.firn.alert.notify.AlertStore;
 import io.firn.alert.notify.NotificationSender;
@@ -21,7 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
-import java.util.function.LongSupplier;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
@@ -83,14 +81,14 @@ final class World {
 
   /** A task with its worker's loop. Dropping it unclosed is a crash. */
   final class Task extends SinkTask {
-    final SteppedWorkers workers = new SteppedWorkers(random, () -> now);
+    final SteppedIoThreads workers = new SteppedIoThreads(random, () -> now);
     final ConnectLoop loop = new ConnectLoop(log, this, Map.of());
 
     /** Reports that the dead-letter queue has yet to answer. */
     final List<CompletableFuture<Void>> reports = new ArrayList<>();
 
     private final Receivers receivers = new Receivers();
-    private Alerting alerting;
+    private final Alerting alerting = Alerting.NONE;
     private Delivery delivery;
 
     Task(Collection<TopicPartition> partitions) {
@@ -133,8 +131,8 @@ final class World {
 
     @Override
     public void start(Map<String, String> settings) {
-      Sink sink =
-          new Sink(
+      DeliveryDependencies sink =
+          new DeliveryDependencies(
               scenario.delivery,
               FLUSH_LAG,
               scenario,
@@ -172,50 +170,6 @@ final class World {
       if (alerting != null) {
         alerting.close();
       }
-    }
-  }
-
-  /** The real engine, but a drain gets no time: it would wait on the real clock. */
-  private record Undrained(Alerting engine) implements Alerting {
-    @Override
-    public PartitionAlerts open(
-        TopicPartition partition, int generation, long doneBelow, List<String> marks) {
-      return engine.open(partition, generation, doneBelow, marks);
-    }
-
-    @Override
-    public boolean stateful() {
-      return engine.stateful();
-    }
-
-    @Override
-    public boolean notifies() {
-      return engine.notifies();
-    }
-
-    @Override
-    public void tick() {
-      engine.tick();
-    }
-
-    @Override
-    public boolean busy() {
-      return engine.busy();
-    }
-
-    @Override
-    public void drain(Duration limit) {
-      engine.drain(Duration.ZERO);
-    }
-
-    @Override
-    public Map<String, LongSupplier> metrics() {
-      return engine.metrics();
-    }
-
-    @Override
-    public void close() {
-      engine.close();
     }
   }
 

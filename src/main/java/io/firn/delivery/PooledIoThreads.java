@@ -9,8 +9,8 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 
-/** {@link Workers} on daemon threads that end when idle. */
-final class WorkerThreads implements Workers {
+/** {@link IoThreads} on daemon threads that end when idle. */
+final class PooledIoThreads implements IoThreads {
   /** Short, since alerts wait too. A channel that is slower still fills the buffer, and pauses. */
   private static final Duration PACE_LIMIT = Duration.ofMillis(50);
 
@@ -19,7 +19,7 @@ final class WorkerThreads implements Workers {
   private final ThreadPoolExecutor polls;
   private CountDownLatch caughtUp = new CountDownLatch(0);
 
-  WorkerThreads(String task) {
+  PooledIoThreads(String task) {
     opens = pool("firn-open-" + task, 16);
     appends = pool("firn-append-" + task, 1);
     // One status call, one early flush and one flush at close.

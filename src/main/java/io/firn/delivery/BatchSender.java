@@ -12,8 +12,8 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Hands batches to their channels and follows them until Snowflake has committed them. */
-final class Outflow {
-  private static final Logger log = LoggerFactory.getLogger(Outflow.class);
+final class BatchSender {
+  private static final Logger log = LoggerFactory.getLogger(BatchSender.class);
 
   private static final long STATUS_INTERVAL_MILLIS = 1000;
   private static final long HURRIED_INTERVAL_MILLIS = 200;
@@ -24,17 +24,18 @@ final class Outflow {
    */
   private static final Duration CLOSE_LIMIT = Duration.ofMillis(2500);
 
-  private final Sink sink;
-  private final Workers workers;
-  private final Jobs jobs;
-  private final Recovery recovery;
+  private final DeliveryDependencies sink;
+  private final IoThreads workers;
+  private final AsyncCalls jobs;
+  private final ChannelOpener recovery;
   private boolean polling;
   private boolean flushing;
   private long polledAt;
   private long flushDueAt = Long.MIN_VALUE;
   private long bytesSinceFlush;
 
-  Outflow(Sink sink, Workers workers, Jobs jobs, Recovery recovery) {
+  BatchSender(
+      DeliveryDependencies sink, IoThreads workers, AsyncCalls jobs, ChannelOpener recovery) {
     this.sink = sink;
     this.workers = workers;
     this.jobs = jobs;
@@ -42,8 +43,8 @@ final class Outflow {
     polledAt = workers.now();
   }
 
-  void send(Lane lane) {
-    Writer writer = lane.writer();
+  void send(ChannelState lane) {
+    ChannelSession writer = lane.writer();
     if (writer == null) {
       return;
     }
@@ -52,7 +53,7 @@ final class Outflow {
     }
   }
 
-  private void append(Lane lane, Writer writer, Batch batch) {
+  private void append(ChannelState lane, ChannelSession writer, Batch batch) {
     bytesSinceFlush += batch.bytes();
     workers.append(
         () -> {
@@ -69,14 +70,14 @@ final class Outflow {
                   });
             }
           } catch (RuntimeException | Error e) {
-            jobs.post(() -> recovery.fail(lane, writer, Jobs.retriable(e)));
+            jobs.post(() -> recovery.fail(lane, writer, AsyncCalls.retriable(e)));
           }
         });
   }
 
   /** Recovers a lane whose rows have waited too long, which no error may ever announce. */
-  void checkStall(Lane lane, long now) {
-    Writer writer = lane.writer();
+  void checkStall(ChannelState lane, long now) {
+    ChannelSession writer = lane.writer();
     if (writer != null && lane.oldestAt() < now - sink.patienceMillis()) {
       recovery.fail(
           lane,
@@ -93,7 +94,7 @@ final class Outflow {
    * @param lanes those that are open and have uncommitted rows
    * @param crowded whether half of the buffer is in use
    */
-  void follow(List<Lane> lanes, boolean crowded, long now) {
+  void follow(List<ChannelState> lanes, boolean crowded, long now) {
     // Faults that come more often than the flush lag would otherwise let nothing commit.
     boolean troubled = lanes.stream().anyMatch(lane -> lane.trouble.any());
     if (!flushing && now >= flushDueAt) {
@@ -108,8 +109,8 @@ final class Outflow {
     if (polling || now - polledAt < (hurry ? HURRIED_INTERVAL_MILLIS : STATUS_INTERVAL_MILLIS)) {
       return;
     }
-    List<Writer> writers = new ArrayList<>();
-    for (Lane lane : lanes) {
+    List<ChannelSession> writers = new ArrayList<>();
+    for (ChannelState lane : lanes) {
       writers.add(Objects.requireNonNull(lane.writer()));
     }
     List<Channel> channels = writers.stream().map(writer -> writer.channel).toList();
@@ -131,16 +132,16 @@ final class Outflow {
         });
   }
 
-  private void update(Lane lane, Writer writer, Channel.Status status) {
+  private void update(ChannelState lane, ChannelSession writer, Channel.Status status) {
     if (lane.writer() != writer) {
       return;
     }
     Failure failure = status.failure();
     if (failure != null) {
-      recovery.fail(lane, writer, Jobs.retriable(failure));
+      recovery.fail(lane, writer, AsyncCalls.retriable(failure));
       return;
     }
-    Token token = Token.parse(status.token(), writer.channel.name());
+    OffsetToken token = OffsetToken.parse(status.token(), writer.channel.name());
     if (token.offset() > lane.written()) {
       recovery.fail(
           lane,
@@ -185,21 +186,15 @@ final class Outflow {
    * For partitions that are leaving: flushes their rows and writes their bookmarks, within a limit.
    * Neither is needed for exactly-once; they only spare the next owner repeated work.
    */
-  void finish(Collection<Partition> partitions) {
-    List<Runnable> bookmarks = new ArrayList<>();
+  void finish(Collection<PartitionState> partitions) {
     boolean uncommitted = false;
-    for (Partition partition : partitions) {
-      String token = new Token(-1, partition.alertMark()).text();
-      for (Lane lane : partition.lanes.values()) {
+    for (PartitionState partition : partitions) {
+      for (ChannelState lane : partition.lanes.values()) {
         send(lane);
         uncommitted |= lane.hasUncommitted() && lane.writer() != null;
-        if (partition.raised && sink.bookmarks()) {
-          bookmarks.add(() -> sink.channels().open(lane.key.asBookmark(), token).close());
-        }
       }
     }
-    CountDownLatch done = new CountDownLatch(bookmarks.size() + (uncommitted ? 1 : 0));
-    bookmarks.forEach(bookmark -> workers.open(attempt(bookmark, done)));
+    CountDownLatch done = new CountDownLatch(uncommitted ? 1 : 0);
     if (uncommitted) {
       workers.append(() -> workers.poll(attempt(() -> sink.channels().flush(CLOSE_LIMIT), done)));
     }

@@ -9,7 +9,7 @@ import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** The progress of one partition's rows into one table, across reopenings of their channel. */
-final class Lane {
+final class ChannelState {
   /** In any state but OPEN the lane takes no rows, and its partition is paused. */
   enum State {
     /** To be opened at {@link #openAt}. */
@@ -24,9 +24,9 @@ final class Lane {
     GONE
   }
 
-  final Partition partition;
+  final PartitionState partition;
   final ChannelKey key;
-  final Trouble trouble = new Trouble();
+  final RetryState trouble = new RetryState();
   volatile State state = State.CLOSED;
   long openAt = Long.MIN_VALUE;
   long usedAt;
@@ -45,23 +45,23 @@ final class Lane {
   private final Deque<Batch> uncommitted = new ArrayDeque<>();
   private final Deque<Batch> unsent = new ArrayDeque<>();
   private final NavigableMap<Long, String> refused = new TreeMap<>();
-  private @Nullable Writer writer;
+  private @Nullable ChannelSession writer;
   private @Nullable Batch filling;
-  private Token committed = Token.NONE;
+  private OffsetToken committed = OffsetToken.NONE;
 
   /** The channel holds, or has been promised, every row up to this offset. */
   private long written = -1;
 
-  Lane(Partition partition, ChannelKey key) {
+  ChannelState(PartitionState partition, ChannelKey key) {
     this.partition = partition;
     this.key = key;
   }
 
-  @Nullable Writer writer() {
+  @Nullable ChannelSession writer() {
     return writer;
   }
 
-  Token committed() {
+  OffsetToken committed() {
     return committed;
   }
 
@@ -70,7 +70,7 @@ final class Lane {
   }
 
   /** Starts again from the token, and returns the first offset that was lost or Long.MAX_VALUE. */
-  long opened(Writer opened, Token token) {
+  long opened(ChannelSession opened, OffsetToken token) {
     commit(token);
     long lost = firstUncommitted();
     uncommitted.clear();
@@ -122,12 +122,15 @@ final class Lane {
   /** The next batch to append, unless its token would pass an unacknowledged dead letter. */
   @Nullable Batch nextToSend() {
     Batch batch = unsent.peek();
-    return batch != null && batch.last() < partition.deadLetters.firstUnacknowledged()
+    return batch != null
+            && batch.last()
+                < Math.min(
+                    partition.deadLetters.firstUnacknowledged(), partition.alerts.journaledBelow())
         ? unsent.remove()
         : null;
   }
 
-  void commit(Token token) {
+  void commit(OffsetToken token) {
     if (token.offset() <= committed.offset()) {
       return;
     }

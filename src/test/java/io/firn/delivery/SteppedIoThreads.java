@@ -10,13 +10,13 @@ import java.util.concurrent.CountDownLatch;
 import java.util.function.LongSupplier;
 
 /** Background threads as queues that the test runs a job at a time, in any order they could. */
-final class SteppedWorkers implements Workers {
+final class SteppedIoThreads implements IoThreads {
   private final Random random;
   private final LongSupplier clock;
   private final Deque<Runnable> inOrder = new ArrayDeque<>();
   private final List<Runnable> anyOrder = new ArrayList<>();
 
-  SteppedWorkers(Random random, LongSupplier clock) {
+  SteppedIoThreads(Random random, LongSupplier clock) {
     this.random = random;
     this.clock = clock;
   }

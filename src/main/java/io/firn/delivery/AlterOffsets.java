@@ -12,20 +12,20 @@ import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
 
 /** Moves a stopped connector's tokens, which would otherwise outrank any change to its group. */
-public final class Reposition {
+public final class AlterOffsets {
   private static final String BY_GENERATION =
       " Instead, raise the topic's number in "
           + DeliverySettings.GENERATION
           + " and move the connector's consumer group with kafka-consumer-groups --reset-offsets.";
 
-  private Reposition() {}
+  private AlterOffsets() {}
 
   /**
    * Safe to repeat.
    *
    * @param offsets the next offset to read in each partition, or null to follow the group
    */
-  public static void to(Map<TopicPartition, @Nullable Long> offsets, Sink sink) {
+  public static void to(Map<TopicPartition, @Nullable Long> offsets, DeliveryDependencies sink) {
     if (offsets.isEmpty()) {
       throw Failure.fatal(
           "Kafka holds no offsets for this connector, so Firn cannot tell which channels to reset."
@@ -46,16 +46,13 @@ public final class Reposition {
                     .formatted(partition.topic(), BY_GENERATION));
           }
           ChannelKey key = sink.key(partition.topic(), partition.partition(), renamed);
-          String token = new Token(offset == null ? -1 : offset - 1, null).text();
+          String token = new OffsetToken(offset == null ? -1 : offset - 1, null).text();
           if (exists.computeIfAbsent(
               key.table(), table -> sink.tables().describe(table).isPresent())) {
             moves.add(() -> sink.channels().open(key, token).close());
-            if (sink.bookmarks()) {
-              moves.add(() -> sink.channels().open(key.asBookmark(), Token.NONE.text()).close());
-            }
           }
         });
-    try (Workers workers = new WorkerThreads("offsets")) {
+    try (IoThreads workers = new PooledIoThreads("offsets")) {
       CompletableFuture.allOf(
               moves.stream()
                   .map(move -> CompletableFuture.runAsync(move, workers::open))

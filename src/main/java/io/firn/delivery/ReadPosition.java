@@ -7,7 +7,7 @@ package io.firn.delivery;
  * consumer takes no further record until a seek has brought the consumer back to it, so neither
  * ever sees a gap that is not in the log.
  */
-final class Cursor {
+final class ReadPosition {
   static final long NONE = -1;
 
   /** The consumer's position: a record below it comes from another log. */

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
  * One opening of a channel, with the table's shape at that time. Its identity tags what other
  * threads report, so that news of an earlier opening is ignored.
  */
-final class Writer {
+final class ChannelSession {
   final Channel channel;
   final TableShape shape;
   final Fitter fitter;
@@ -19,7 +19,7 @@ final class Writer {
   /** Once a batch has not gone in, no later one may, or its token would pass the missing rows. */
   private volatile boolean stopped;
 
-  Writer(Channel channel, TableShape shape, Fitter fitter) {
+  ChannelSession(Channel channel, TableShape shape, Fitter fitter) {
     this.channel = channel;
     this.shape = shape;
     this.fitter = fitter;

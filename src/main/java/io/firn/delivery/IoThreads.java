@@ -4,7 +4,7 @@ import java.time.Duration;
 import java.util.concurrent.CountDownLatch;
 
 /** The threads that wait on Snowflake, so that the task thread need not, and their clock. */
-interface Workers extends AutoCloseable {
+interface IoThreads extends AutoCloseable {
   /** Runs opens and DDL, several at a time. */
   void open(Runnable job);
 

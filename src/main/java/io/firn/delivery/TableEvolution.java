@@ -1,7 +1,7 @@
 package io.firn.delivery;
 
 import io.firn.common.Failure;
-import io.firn.delivery.Lane.State;
+import io.firn.delivery.ChannelState.State;
 import io.firn.row.TableName;
 import io.firn.schema.SchemaChange;
 import io.firn.schema.TableShape;
@@ -17,30 +17,31 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Keeps the lanes' idea of a table true, and changes the table for records that need it. */
-final class Evolution {
-  private static final Logger log = LoggerFactory.getLogger(Evolution.class);
+final class TableEvolution {
+  private static final Logger log = LoggerFactory.getLogger(TableEvolution.class);
 
   private static final Duration FLUSH_LIMIT = Duration.ofSeconds(10);
 
   /** A check costs a rewind, so a steady stream of tolerated bad records gets only this many. */
   private static final long CHECK_INTERVAL_MILLIS = 5000;
 
-  private record Misfits(Lane lane, Writer writer, List<SinkRecord> records) {}
+  private record Misfits(ChannelState lane, ChannelSession writer, List<SinkRecord> records) {}
 
-  private final Sink sink;
-  private final Workers workers;
-  private final Jobs jobs;
-  private final Recovery recovery;
+  private final DeliveryDependencies sink;
+  private final IoThreads workers;
+  private final AsyncCalls jobs;
+  private final ChannelOpener recovery;
   private final Map<TableName, Misfits> misfits = new LinkedHashMap<>();
 
-  Evolution(Sink sink, Workers workers, Jobs jobs, Recovery recovery) {
+  TableEvolution(
+      DeliveryDependencies sink, IoThreads workers, AsyncCalls jobs, ChannelOpener recovery) {
     this.sink = sink;
     this.workers = workers;
     this.jobs = jobs;
     this.recovery = recovery;
   }
 
-  void need(Lane lane, Writer writer, SinkRecord record) {
+  void need(ChannelState lane, ChannelSession writer, SinkRecord record) {
     misfits
         .computeIfAbsent(lane.key.table(), table -> new Misfits(lane, writer, new ArrayList<>()))
         .records()
@@ -48,7 +49,7 @@ final class Evolution {
   }
 
   /** Lets a record that is waiting its turn share in an ALTER that its table is about to get. */
-  void consider(Lane lane, SinkRecord record) {
+  void consider(ChannelState lane, SinkRecord record) {
     Misfits waiting = misfits.get(lane.key.table());
     if (waiting != null) {
       waiting.records().add(record);
@@ -56,12 +57,12 @@ final class Evolution {
   }
 
   /** Starts one ALTER for each table that this put's records need changed. */
-  void alter(Collection<Partition> partitions) {
+  void alter(Collection<PartitionState> partitions) {
     misfits.forEach(
         (table, waiting) -> {
-          List<Lane> lanes = new ArrayList<>();
-          for (Partition partition : partitions) {
-            Lane lane = partition.lanes.get(table);
+          List<ChannelState> lanes = new ArrayList<>();
+          for (PartitionState partition : partitions) {
+            ChannelState lane = partition.lanes.get(table);
             if (lane != null && lane.writer() != null && lane.state != State.ALTERING) {
               lane.state = State.ALTERING;
               lanes.add(lane);
@@ -75,7 +76,7 @@ final class Evolution {
               () -> alter(known, change),
               added -> {
                 counters.add(Counters.Name.COLUMNS_ADDED, added);
-                lanes.forEach(Evolution::reopen);
+                lanes.forEach(TableEvolution::reopen);
               },
               failure -> lanes.forEach(lane -> recovery.fail(lane, failure)));
         });
@@ -88,7 +89,8 @@ final class Evolution {
       sink.channels().flush(FLUSH_LIMIT);
     } catch (Failure e) {
       log.debug(
-          "The rows that were not flushed before the ALTER will be sent again", Jobs.retriable(e));
+          "The rows that were not flushed before the ALTER will be sent again",
+          AsyncCalls.retriable(e));
     }
     if (!isCurrent(known)) {
       return 0; // Someone else was first. The records are fitted again to what they made.
@@ -109,7 +111,7 @@ final class Evolution {
    * Whether a record that does not fit must wait while the table is read again: its owner may have
    * changed it for this very record.
    */
-  boolean checkFirst(Lane lane, Writer writer, long offset, long now) {
+  boolean checkFirst(ChannelState lane, ChannelSession writer, long offset, long now) {
     if (offset <= lane.shapeKnownThrough
         || (sink.settings().tolerant() && now < lane.shapeCheckDueAt)) {
       return false;
@@ -133,7 +135,7 @@ final class Evolution {
     return true;
   }
 
-  private static void reopen(Lane lane) {
+  private static void reopen(ChannelState lane) {
     if (lane.state != State.GONE) {
       lane.close(State.CLOSED);
     }

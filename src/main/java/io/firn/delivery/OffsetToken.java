@@ -10,18 +10,18 @@ import org.jspecify.annotations.Nullable;
  * @param offset the original offset of the channel's last row, or -1 for none
  * @param mark where alerting must resume, or null
  */
-record Token(long offset, @Nullable String mark) {
-  static final Token NONE = new Token(-1, null);
+record OffsetToken(long offset, @Nullable String mark) {
+  static final OffsetToken NONE = new OffsetToken(-1, null);
 
-  static Token parse(@Nullable String text, String channel) {
+  static OffsetToken parse(@Nullable String text, String channel) {
     if (text == null) {
       return NONE;
     }
     int colon = text.indexOf(':');
     try {
       return colon < 0
-          ? new Token(Long.parseLong(text), null)
-          : new Token(Long.parseLong(text, 0, colon, 10), text.substring(colon + 1));
+          ? new OffsetToken(Long.parseLong(text), null)
+          : new OffsetToken(Long.parseLong(text, 0, colon, 10), text.substring(colon + 1));
     } catch (NumberFormatException e) {
       throw Failure.fatal(
           ("Channel %s has the offset token '%s', which is not a Kafka offset, so another program"

@@ -1,15 +1,15 @@
 package io.firn.delivery;
 
 import io.firn.common.Failure;
-import io.firn.delivery.Lane.State;
+import io.firn.delivery.ChannelState.State;
 import io.firn.schema.TableShape;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** Opens channels, and reopens them after a failure. Every recovery is a reopening and a rewind. */
-final class Recovery {
-  private static final Logger log = LoggerFactory.getLogger(Recovery.class);
+final class ChannelOpener {
+  private static final Logger log = LoggerFactory.getLogger(ChannelOpener.class);
 
   /**
    * A task that wakes after losing its partitions takes a channel once or twice, never this often.
@@ -18,22 +18,22 @@ final class Recovery {
 
   private static final int TAKEOVERS_TO_FAIL = 10;
 
-  private record Opened(@Nullable Channel channel, TableShape shape, Token bookmark) {}
+  private record Opened(@Nullable Channel channel, TableShape shape, OffsetToken bookmark) {}
 
-  private final Sink sink;
-  private final Workers workers;
-  private final Jobs jobs;
+  private final DeliveryDependencies sink;
+  private final IoThreads workers;
+  private final AsyncCalls jobs;
 
-  Recovery(Sink sink, Workers workers, Jobs jobs) {
+  ChannelOpener(DeliveryDependencies sink, IoThreads workers, AsyncCalls jobs) {
     this.sink = sink;
     this.workers = workers;
     this.jobs = jobs;
   }
 
-  void open(Lane lane) {
+  void open(ChannelState lane) {
     lane.state = State.OPENING;
     TableShape blank = sink.layout().newTable(lane.key.table());
-    boolean bookmark = sink.bookmarks() && lane.partition.resumesFrom(lane);
+    boolean bookmark = lane.partition.resumesFrom(lane) && lane.partition.alerts.needsMarks();
     long seen = lane.partition.cursor.highestSeen();
     jobs.run(
         workers::open,
@@ -42,7 +42,7 @@ final class Recovery {
         failure -> fail(lane, failure));
   }
 
-  private Opened open(Lane lane, TableShape blank, boolean withBookmark) {
+  private Opened open(ChannelState lane, TableShape blank, boolean withBookmark) {
     if (lane.state != State.GONE && sink.tables().describe(blank.table()).isEmpty()) {
       if (!sink.settings().createsTables()) {
         throw Failure.fatal(
@@ -53,13 +53,13 @@ final class Recovery {
     }
     // An open after the partition has left would only fence its next owner.
     if (lane.state == State.GONE) {
-      return new Opened(null, blank, Token.NONE);
+      return new Opened(null, blank, OffsetToken.NONE);
     }
-    Token bookmark = Token.NONE;
+    OffsetToken bookmark = OffsetToken.NONE;
     if (withBookmark) {
       Channel channel = sink.channels().open(lane.key.asBookmark());
       channel.close();
-      bookmark = Token.parse(channel.opened().token(), channel.name());
+      bookmark = OffsetToken.parse(channel.opened().token(), channel.name());
     }
     Channel channel = sink.channels().open(lane.key);
     try {
@@ -75,7 +75,7 @@ final class Recovery {
     }
   }
 
-  private void opened(Lane lane, Opened opened, long seenBefore) {
+  private void opened(ChannelState lane, Opened opened, long seenBefore) {
     Channel channel = opened.channel();
     if (channel == null) {
       return;
@@ -84,12 +84,13 @@ final class Recovery {
       channel.close();
       return;
     }
-    Token token = Token.parse(channel.opened().token(), channel.name());
+    OffsetToken token = OffsetToken.parse(channel.opened().token(), channel.name());
     boolean reopened = lane.skippedRows >= 0;
     boolean taken = lane.taken || (reopened && token.offset() > lane.written());
     log.info(
         "Opened channel {} for {} at token {}", channel.name(), lane, channel.opened().token());
-    Writer writer = new Writer(channel, opened.shape(), sink.layout().fitter(opened.shape()));
+    ChannelSession writer =
+        new ChannelSession(channel, opened.shape(), sink.layout().fitter(opened.shape()));
     lane.partition.opened(lane, writer, token, opened.bookmark());
     lane.shapeKnownThrough = seenBefore;
     lane.usedAt = workers.now();
@@ -100,14 +101,14 @@ final class Recovery {
     }
   }
 
-  private void takenOver(Lane lane, String channel) {
+  private void takenOver(ChannelState lane, String channel) {
     lane.partition.counters.add(Counters.Name.CHANNEL_TAKEOVERS, 1);
     int times = lane.trouble.takenOver(workers.now());
     String message =
         ("Another writer has taken channel %s (%s) %d times in %d minutes. Two connectors probably"
                 + " load this topic into this table: stop one, give it another table, or set"
                 + " snowflake.streaming.channel.name.include.connector.name=true on it.")
-            .formatted(channel, lane, times, Trouble.TAKEOVER_WINDOW_MINUTES);
+            .formatted(channel, lane, times, RetryState.TAKEOVER_WINDOW_MINUTES);
     if (times >= TAKEOVERS_TO_FAIL) {
       throw Failure.fatal(message);
     }
@@ -117,7 +118,7 @@ final class Recovery {
   }
 
   /** The high-performance service skips rows that it cannot load, and only counts them. */
-  void countSkipped(Lane lane, Channel.Status status) {
+  void countSkipped(ChannelState lane, Channel.Status status) {
     boolean earlier = lane.skippedRows < 0;
     long rise = status.skippedRows() - Math.max(0, lane.skippedRows);
     lane.skippedRows = status.skippedRows();
@@ -142,7 +143,7 @@ final class Recovery {
   }
 
   /** Closes the lane, to be opened again after a delay. */
-  void fail(Lane lane, Failure failure) {
+  void fail(ChannelState lane, Failure failure) {
     if (lane.state == State.GONE) {
       return;
     }
@@ -168,7 +169,7 @@ final class Recovery {
   }
 
   /** As {@link #fail(Lane, Failure)}, for news of one opening, which may be out of date. */
-  void fail(Lane lane, Writer writer, Failure failure) {
+  void fail(ChannelState lane, ChannelSession writer, Failure failure) {
     // An ALTER invalidates the channel by design, and reopens it when done.
     if (lane.writer() == writer && lane.state != State.ALTERING) {
       fail(lane, failure);

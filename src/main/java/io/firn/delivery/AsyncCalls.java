@@ -8,7 +8,7 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** Runs blocking work elsewhere and brings its outcome back to the task thread. */
-final class Jobs {
+final class AsyncCalls {
   private final Queue<Runnable> outcomes = new ConcurrentLinkedQueue<>();
 
   /** Only a failure that may pass goes to {@code failed}; any other fails the task. */

@@ -8,45 +8,49 @@ import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
 /** Decides what becomes of each record: a row, a dead letter, or another reading later. */
-final class Intake {
-  private final Sink sink;
-  private final Evolution evolution;
+final class RecordDispatcher {
+  private final DeliveryDependencies sink;
+  private final TableEvolution evolution;
   private final @Nullable ErrantRecordReporter reporter;
 
-  Intake(Sink sink, Evolution evolution, @Nullable ErrantRecordReporter reporter) {
+  RecordDispatcher(
+      DeliveryDependencies sink,
+      TableEvolution evolution,
+      @Nullable ErrantRecordReporter reporter) {
     this.sink = sink;
     this.evolution = evolution;
     this.reporter = reporter;
   }
 
-  void take(Partition partition, SinkRecord record, long offset, long now) {
-    Partition.Turn turn = partition.admit(record, offset);
-    if (turn == Partition.Turn.DONE) {
+  void take(PartitionState partition, SinkRecord record, long offset, long now) {
+    PartitionState.Turn turn = partition.admit(record, offset);
+    if (turn == PartitionState.Turn.DONE) {
       return;
     }
     // Even for a record that must wait, so that one batch's channels all open together.
-    Lane lane = lane(partition, record.topic());
-    if (turn == Partition.Turn.LATER) {
+    ChannelState lane = lane(partition, record.topic());
+    if (turn == PartitionState.Turn.LATER) {
       evolution.consider(lane, record);
     } else if (settle(lane, record, offset, now)) {
       partition.cursor.advanceRows(offset + 1);
     }
   }
 
-  Lane lane(Partition partition, String renamed) {
-    Lane lane = partition.lanesByTopic.get(renamed);
+  ChannelState lane(PartitionState partition, String renamed) {
+    ChannelState lane = partition.lanesByTopic.get(renamed);
     if (lane == null) {
       ChannelKey key = sink.key(partition.id.topic(), partition.id.partition(), renamed);
-      lane = partition.lanes.computeIfAbsent(key.table(), table -> new Lane(partition, key));
+      lane =
+          partition.lanes.computeIfAbsent(key.table(), table -> new ChannelState(partition, key));
       partition.lanesByTopic.put(renamed, lane);
     }
     return lane;
   }
 
   /** Returns false if the record must be read again. */
-  private boolean settle(Lane lane, SinkRecord record, long offset, long now) {
-    Writer writer = lane.writer();
-    if (writer == null || lane.state != Lane.State.OPEN) {
+  private boolean settle(ChannelState lane, SinkRecord record, long offset, long now) {
+    ChannelSession writer = lane.writer();
+    if (writer == null || lane.state != ChannelState.State.OPEN) {
       return false;
     }
     if (offset <= lane.written() || lane.partition.deadLetters.has(offset)) {
@@ -68,7 +72,7 @@ final class Intake {
     return true;
   }
 
-  private void reject(Lane lane, SinkRecord record, long offset, String reason) {
+  private void reject(ChannelState lane, SinkRecord record, long offset, String reason) {
     lane.partition.counters.add(Counters.Name.ROWS_REJECTED, 1);
     String message =
         "The record at topic %s, partition %d, offset %d cannot be stored in %s: %s"

@@ -4,7 +4,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 
 /** A channel's run of failures since it last made progress, and its recent takeovers. */
-final class Trouble {
+final class RetryState {
   static final long TAKEOVER_WINDOW_MINUTES = 10;
 
   private static final long FIRST_DELAY_MILLIS = 100;
