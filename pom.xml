@@ -90,7 +90,7 @@
          such as a second Commons Logging.
 
          Check two workarounds when you upgrade it. LoginTest runs both.
-         1. SdkClients.buildWithProxy calls the constructor of the SDK's internal client class, to
+         1. SharedClient.buildWithProxy calls the constructor of the SDK's internal client class, to
             give one connector its own HTTP proxy.
          2. JdbcLogin.usableUntil hands the driver a private key that stops working, because nothing
             else ends the driver's retries of a login that gets no answer. It relies on the driver

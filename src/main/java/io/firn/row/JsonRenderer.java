@@ -95,7 +95,7 @@ public final class JsonRenderer {
   }
 
   /** False if the text has half a surrogate pair, which UTF-8 cannot encode. */
-  public static boolean isUnicode(String text) {
+  static boolean isUnicode(String text) {
     for (int i = 0; i < text.length(); i++) {
       if (Character.isSurrogate(text.charAt(i))) {
         return text.codePoints().noneMatch(c -> Character.getType(c) == Character.SURROGATE);

@@ -1,9 +1,15 @@
 package io.firn.row;
 
+import static java.time.temporal.ChronoUnit.DAYS;
+import static java.time.temporal.ChronoUnit.MICROS;
+import static java.time.temporal.ChronoUnit.MILLIS;
+import static java.time.temporal.ChronoUnit.NANOS;
+
 import io.firn.row.ColumnType.Kind;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.DateTimeException;
+import java.time.Duration;
 import java.time.Instant;
 import java.time.LocalDate;
 import java.time.LocalTime;
@@ -24,23 +30,23 @@ import org.jspecify.annotations.Nullable;
  * decoding.
  */
 enum LogicalType {
-  DATE("org.apache.kafka.connect.data.Date", Kind.DATE, 0),
-  TIME("org.apache.kafka.connect.data.Time", Kind.TIME, 6),
-  TIMESTAMP("org.apache.kafka.connect.data.Timestamp", Kind.TIMESTAMP_NTZ, 6),
-  EPOCH_DAYS("io.debezium.time.Date", Kind.DATE, 0),
-  MILLI_TIME("io.debezium.time.Time", Kind.TIME, 6),
-  MICRO_TIME("io.debezium.time.MicroTime", Kind.TIME, 6),
-  NANO_TIME("io.debezium.time.NanoTime", Kind.TIME, 9),
-  MILLI_TIMESTAMP("io.debezium.time.Timestamp", Kind.TIMESTAMP_NTZ, 6),
-  MICRO_TIMESTAMP("io.debezium.time.MicroTimestamp", Kind.TIMESTAMP_NTZ, 6),
-  NANO_TIMESTAMP("io.debezium.time.NanoTimestamp", Kind.TIMESTAMP_NTZ, 9),
-  ZONED_TIMESTAMP("io.debezium.time.ZonedTimestamp", Kind.TIMESTAMP_TZ, 9),
-  ISO_DATE("io.debezium.time.IsoDate", Kind.DATE, 0),
-  ISO_TIME("io.debezium.time.IsoTime", Kind.TIME, 9),
-  ISO_TIMESTAMP("io.debezium.time.IsoTimestamp", Kind.TIMESTAMP_NTZ, 9),
-  JSON("io.debezium.data.Json", Kind.VARIANT, 0),
+  DATE("org.apache.kafka.connect.data.Date", Kind.DATE, 0, DAYS),
+  TIME("org.apache.kafka.connect.data.Time", Kind.TIME, 6, MILLIS),
+  TIMESTAMP("org.apache.kafka.connect.data.Timestamp", Kind.TIMESTAMP_NTZ, 6, MILLIS),
+  EPOCH_DAYS("io.debezium.time.Date", Kind.DATE, 0, DAYS),
+  MILLI_TIME("io.debezium.time.Time", Kind.TIME, 6, MILLIS),
+  MICRO_TIME("io.debezium.time.MicroTime", Kind.TIME, 6, MICROS),
+  NANO_TIME("io.debezium.time.NanoTime", Kind.TIME, 9, NANOS),
+  MILLI_TIMESTAMP("io.debezium.time.Timestamp", Kind.TIMESTAMP_NTZ, 6, MILLIS),
+  MICRO_TIMESTAMP("io.debezium.time.MicroTimestamp", Kind.TIMESTAMP_NTZ, 6, MICROS),
+  NANO_TIMESTAMP("io.debezium.time.NanoTimestamp", Kind.TIMESTAMP_NTZ, 9, NANOS),
+  ZONED_TIMESTAMP("io.debezium.time.ZonedTimestamp", Kind.TIMESTAMP_TZ, 9, null),
+  ISO_DATE("io.debezium.time.IsoDate", Kind.DATE, 0, null),
+  ISO_TIME("io.debezium.time.IsoTime", Kind.TIME, 9, null),
+  ISO_TIMESTAMP("io.debezium.time.IsoTimestamp", Kind.TIMESTAMP_NTZ, 9, null),
+  JSON("io.debezium.data.Json", Kind.VARIANT, 0, null),
   /** No NUMBER has a scale for each row, but a VARIANT does. */
-  VARIABLE_DECIMAL("io.debezium.data.VariableScaleDecimal", Kind.VARIANT, 0);
+  VARIABLE_DECIMAL("io.debezium.data.VariableScaleDecimal", Kind.VARIANT, 0, null);
 
   private static final Map<String, LogicalType> BY_NAME =
       Arrays.stream(values()).collect(Collectors.toMap(type -> type.schemaName, type -> type));
@@ -48,11 +54,14 @@ enum LogicalType {
   private final String schemaName;
   private final Kind kind;
   private final int scale;
+  private final @Nullable ChronoUnit unit;
 
-  LogicalType(String schemaName, Kind kind, int scale) {
+  /** {@code unit} is what the type's number counts, or null if its value is not a number. */
+  LogicalType(String schemaName, Kind kind, int scale, @Nullable ChronoUnit unit) {
     this.schemaName = schemaName;
     this.kind = kind;
     this.scale = scale;
+    this.unit = unit;
   }
 
   static @Nullable LogicalType of(@Nullable Schema schema) {
@@ -73,11 +82,11 @@ enum LogicalType {
       if (value instanceof String text) {
         return this == ISO_DATE ? LocalDate.parse(text, DateTimeFormatter.ISO_DATE) : text;
       } else if (value instanceof Date date) {
-        return kind == Kind.TIME
-            ? timeOfDay(date.getTime(), 1_000_000)
-            : since1970(date.getTime(), ChronoUnit.MILLIS);
+        return fromCount(date.getTime(), MILLIS);
       }
-      return Numbers.isIntegral(value) ? count(((Number) value).longValue()) : null;
+      return unit != null && Numbers.isIntegral(value)
+          ? fromCount(((Number) value).longValue(), unit)
+          : null;
     } catch (DateTimeException | ArithmeticException e) {
       return null;
     }
@@ -98,24 +107,10 @@ enum LogicalType {
     return value;
   }
 
-  private @Nullable Object count(long count) {
-    return switch (this) {
-      case DATE, EPOCH_DAYS -> LocalDate.ofEpochDay(count);
-      case TIME, MILLI_TIME -> timeOfDay(count, 1_000_000);
-      case MICRO_TIME -> timeOfDay(count, 1_000);
-      case NANO_TIME -> timeOfDay(count, 1);
-      case TIMESTAMP, MILLI_TIMESTAMP -> since1970(count, ChronoUnit.MILLIS);
-      case MICRO_TIMESTAMP -> since1970(count, ChronoUnit.MICROS);
-      case NANO_TIMESTAMP -> since1970(count, ChronoUnit.NANOS);
-      default -> null;
-    };
-  }
-
-  private static LocalTime timeOfDay(long count, long nanosEach) {
-    return LocalTime.ofNanoOfDay(Math.multiplyExact(count, nanosEach));
-  }
-
-  private static Object since1970(long count, ChronoUnit unit) {
-    return Instant.EPOCH.plus(count, unit).atOffset(ZoneOffset.UTC);
+  /** So many units after midnight for a time of day, and otherwise after the start of 1970. */
+  private Object fromCount(long count, ChronoUnit of) {
+    return kind == Kind.TIME
+        ? LocalTime.ofNanoOfDay(Duration.of(count, of).toNanos())
+        : Instant.EPOCH.plus(count, of).atOffset(ZoneOffset.UTC);
   }
 }

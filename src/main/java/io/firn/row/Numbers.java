@@ -93,7 +93,7 @@ final class Numbers {
   }
 
   /** The digits before the point; zero or less for a number below one. */
-  static long integerDigits(BigDecimal number) {
+  private static long integerDigits(BigDecimal number) {
     return number.signum() == 0 ? 0 : (long) number.precision() - number.scale();
   }
 

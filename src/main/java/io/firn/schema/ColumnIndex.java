@@ -13,7 +13,7 @@ import java.util.Set;
 
 /** The columns of one shape, prepared for fitting: which field goes where, and in what form. */
 final class ColumnIndex {
-  /** Field names come from the data, so there may be any number of them. */
+  /** Field names come from the data, so the cache of their mappings is emptied at this size. */
   private static final int MAX_MAPPINGS = 10_000;
 
   final TableShape shape;
@@ -42,9 +42,9 @@ final class ColumnIndex {
   private int cachedMappings;
 
   ColumnIndex(TableShape shape, RowSettings settings, Envelope envelope) {
-    this.envelope = envelope;
     this.shape = shape;
     this.settings = settings;
+    this.envelope = envelope;
     columns = shape.columns().toArray(new Column[0]);
     coercions = new Coercion[columns.length];
     for (int i = 0; i < columns.length; i++) {

@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.connect.data.Schema;
 import org.jspecify.annotations.Nullable;
 
 /** The RECORD_RESCUED of one row: the fields that could not have their columns. */
@@ -32,8 +33,7 @@ final class RescuedFields {
   }
 
   /** Throws Unstorable if the settings or the table allow no rescue. */
-  void add(FieldValue field, String problem) {
-    Mismatch mismatch = new Mismatch(field.mapping(), problem);
+  void add(Mismatch mismatch, @Nullable Schema schema, Object value) {
     TableShape shape = table.shape;
     if (!table.settings.rescues() || (!shape.evolvable() && table.rescued < 0)) {
       String remedy =
@@ -46,9 +46,9 @@ final class RescuedFields {
     }
     mismatches.add(mismatch);
     try {
-      put(field.mapping().path(), json.render(field.schema(), field.value()));
+      put(mismatch.mapping().path(), json.render(schema, value));
     } catch (Unstorable e) {
-      throw e.in("Field " + field.mapping().label());
+      throw e.in("Field " + mismatch.mapping().label());
     }
   }
 

@@ -7,15 +7,22 @@ import io.firn.row.ColumnType;
 import io.firn.row.ColumnType.Kind;
 import io.firn.row.ExactJson;
 import io.firn.row.JsonRenderer;
+import io.firn.row.MetadataColumn;
 import io.firn.row.Names;
+import io.firn.row.NaturalType;
 import io.firn.row.RecordMetadata;
 import io.firn.row.RowSettings;
+import io.firn.row.TypeOrigin;
 import io.firn.row.Unstorable;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaAndValue;
+import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +33,10 @@ final class RowBuilder {
 
   /** About the heap that a boxed number or a time takes. */
   private static final int VALUE_BYTES = 24;
+
+  /** A part of the record that goes to one column. */
+  private record FieldValue(
+      FieldMapping mapping, @Nullable Schema schema, @Nullable Object value) {}
 
   private final ColumnIndex table;
   private final RowSettings settings;
@@ -44,9 +55,10 @@ final class RowBuilder {
     fields = new FieldValue[table.columns.length];
     values = new Object[fields.length];
     addMetadata(record);
-    FieldValue.split(record, contents, table, this::place);
+    placeMetadataColumns(record, contents.envelopeValues());
+    placeValue(contents.schema(), contents.value());
     if (newFields != null) {
-      newFields.values().forEach(field -> neededColumns().add(field.newColumn()));
+      newFields.values().forEach(field -> neededColumns().add(newColumn(field)));
     }
     for (int index = 0; index < fields.length; index++) {
       FieldValue field = fields[index];
@@ -107,8 +119,71 @@ final class RowBuilder {
     values[index] = object;
   }
 
-  private void place(FieldValue field) {
-    FieldMapping mapping = field.mapping();
+  private void placeMetadataColumns(SinkRecord record, List<SchemaAndValue> envelopeValues) {
+    int next = 0;
+    for (SchemaAndValue part : envelopeValues) {
+      place(table.metadataMappings.get(next++), part.schema(), part.value());
+    }
+    for (MetadataColumn column : settings.metadataColumns()) {
+      SchemaAndValue part = column.read(record);
+      place(table.metadataMappings.get(next++), part.schema(), part.value());
+    }
+  }
+
+  private void placeValue(@Nullable Schema schema, @Nullable Object value) {
+    if (!settings.schematized()) {
+      Object content = value == null && !settings.v4() ? Map.of() : value;
+      place(table.whole, value == null ? null : schema, content);
+    } else if (value instanceof Struct
+        || (value instanceof Map<?, ?> map && JsonRenderer.isObject(schema, map))) {
+      placeFields(table.root, schema, value);
+    } else if (value != null) {
+      place(table.whole, schema, value);
+    }
+  }
+
+  /** A null struct has fields too, so that its columns do not wait for its first value. */
+  private void placeFields(FieldMapping parent, @Nullable Schema schema, @Nullable Object value) {
+    if (value instanceof Map<?, ?> map) {
+      Schema elements = JsonRenderer.elementsOf(schema);
+      for (Map.Entry<?, ?> entry : map.entrySet()) {
+        placeField(parent, (String) entry.getKey(), elements, entry.getValue());
+      }
+    } else if (value instanceof Struct struct) {
+      for (Field field : struct.schema().fields()) {
+        placeField(parent, field.name(), field.schema(), JsonRenderer.valueOf(struct, field));
+      }
+    } else if (schema != null) {
+      for (Field field : schema.fields()) {
+        placeField(parent, field.name(), field.schema(), null);
+      }
+    }
+  }
+
+  private void placeField(
+      FieldMapping parent, String name, @Nullable Schema schema, @Nullable Object value) {
+    if (parent.path().size() < settings.flattenDepth() && canFlatten(schema, value)) {
+      placeFields(table.child(parent, name), schema, value);
+    } else {
+      place(table.child(parent, name), schema, value);
+    }
+  }
+
+  /** A map with a schema is not flattened, as its keys are data. Nor is {}, which would vanish. */
+  private static boolean canFlatten(@Nullable Schema schema, @Nullable Object value) {
+    if (schema != null) {
+      return schema.type() == Schema.Type.STRUCT
+          && (value == null || value instanceof Struct)
+          && !schema.fields().isEmpty()
+          && !NaturalType.isLogical(schema);
+    }
+    return value instanceof Map<?, ?> map && !map.isEmpty() && JsonRenderer.isObject(null, map);
+  }
+
+  /** Gives a field its column, plans a new column for it, or rescues it. */
+  private void place(FieldMapping mapping, @Nullable Schema schema, @Nullable Object value) {
+    FieldValue field = new FieldValue(mapping, schema, value);
+
     if (mapping.index() >= 0) {
       fields[mapping.index()] = resolveClash(fields[mapping.index()], field);
     } else if (mapping.refusal() != null) {
@@ -144,11 +219,21 @@ final class RowBuilder {
     }
   }
 
+  private static Column newColumn(FieldValue field) {
+    ColumnType type = NaturalType.of(field.schema(), field.value());
+    return new Column(
+        field.mapping().column(), type, true, false, TypeOrigin.comment(field.schema()));
+  }
+
+  /** Of two fields that map to one column, one is rescued. A null never displaces a value. */
   private FieldValue resolveClash(@Nullable FieldValue earlier, FieldValue field) {
     if (earlier == null) {
       return field;
     }
-    boolean wins = field.takesPrecedenceOver(earlier);
+    boolean wins =
+        (field.value() == null) == (earlier.value() == null)
+            ? field.mapping().takesPrecedenceOver(earlier.mapping())
+            : field.value() != null;
     rescue(
         wins ? earlier : field,
         "wants the same column as " + (wins ? field : earlier).mapping().label());
@@ -182,7 +267,8 @@ final class RowBuilder {
   private void rescue(FieldValue field, String problem) {
     if (field.value() != null) {
       rescue = rescue == null ? new RescuedFields(table, json) : rescue;
-      rescue.add(field, problem);
+      rescue.add(
+          new RescuedFields.Mismatch(field.mapping(), problem), field.schema(), field.value());
     }
   }
 

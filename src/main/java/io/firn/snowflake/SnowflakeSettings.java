@@ -14,6 +14,7 @@ import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 import io.firn.common.HttpProxy;
 import io.firn.common.SettingGroup;
 import io.firn.common.SettingsReader;
+import io.firn.row.Names;
 import io.firn.row.TableName;
 import io.firn.snowflake.auth.Credential;
 import io.firn.snowflake.auth.LoginKey;
@@ -175,16 +176,16 @@ public final class SnowflakeSettings {
   private final Map<String, String> jdbcProperties;
   private final Map<String, String> sdkParameters;
   private final Duration flushLag;
-  private final MigrationSettings takeover;
+  private final MigrationSettings migration;
 
   public SnowflakeSettings(SettingsReader settings) {
     AbstractConfig config = settings.values(KEYS);
     settings.required(URL);
     url = settings.parse(URL, AccountUrl::parse);
     user = settings.required(USER);
-    role = Sql.resolve(settings.required(ROLE));
-    database = Sql.resolve(settings.required(DATABASE));
-    schema = Sql.resolve(settings.required(SCHEMA));
+    role = Names.normalize(settings.required(ROLE));
+    database = Names.normalize(settings.required(DATABASE));
+    schema = Names.normalize(settings.required(SCHEMA));
     service = Service.valueOf(config.getString(SERVICE).toUpperCase(Locale.ROOT));
     credential = readCredential(settings);
     proxy = readProxy(settings);
@@ -192,7 +193,7 @@ public final class SnowflakeSettings {
     Map<String, String> overrides = readPairs(settings, SDK_MAP);
     flushLag = readFlushLag(settings, config, overrides.get(SDK_LAG));
     sdkParameters = readSdkParameters(settings, config, overrides);
-    takeover = MigrationSettings.parse(settings, config);
+    migration = MigrationSettings.parse(settings, config);
   }
 
   /** Reads only these settings out of a connector's, for a command that needs no others. */
@@ -373,7 +374,7 @@ public final class SnowflakeSettings {
     return Duration.ofSeconds(Long.parseLong(jdbcProperties.getOrDefault(QUERY_TIMEOUT, "60")));
   }
 
-  public MigrationSettings takeover() {
-    return takeover;
+  public MigrationSettings migration() {
+    return migration;
   }
 }

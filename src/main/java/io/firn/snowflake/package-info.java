@@ -1,4 +1,4 @@
-/** Login, SQL and the two streaming services. Only this imports Snowflake's libraries. */
+/** One account, over JDBC and both streaming services. Nothing else uses its libraries. */
 @NullMarked
 package io.firn.snowflake;
 

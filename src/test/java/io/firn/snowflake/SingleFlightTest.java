@@ -10,7 +10,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 
-class SharedReadsTest {
+class SingleFlightTest {
   private final AtomicInteger queries = new AtomicInteger();
   private final Semaphore answers = new Semaphore(0);
   private final SingleFlight<String, Integer> reads =

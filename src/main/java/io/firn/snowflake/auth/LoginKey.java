@@ -31,7 +31,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The user's RSA key. People paste keys with their header, line breaks or both lost, so the format
- * is told from the structure alone.
+ * is recognized from the ASN.1 structure alone.
  */
 public final class LoginKey implements Credential {
   private static final Pattern PEM = Pattern.compile("-----BEGIN[A-Z0-9]*-----(.*?)-----END");

@@ -59,7 +59,7 @@ final class ChannelCatalog {
                         ? Service.HIGH_PERFORMANCE
                         : Service.CLASSIC,
                     String.valueOf(row.getString("table_name")),
-                    Names.fold(Sql.resolve(row.getString("name"))),
+                    Names.fold(Names.normalize(row.getString("name"))),
                     row.getString("offset_token")))
         .stream()
         .filter(entry -> List.of(table.name(), Sql.quote(table.name())).contains(entry.table()))

@@ -47,7 +47,7 @@ public final class PartitionChannels implements Channels {
     service = services.apply(settings.service());
     catalog = new ChannelCatalog(settings, session);
     ownership = new ChannelOwnership(catalog, service, connector);
-    migration = new TokenMigration(settings.service(), settings.takeover(), connector);
+    migration = new TokenMigration(settings.service(), settings.migration(), connector);
   }
 
   @Override

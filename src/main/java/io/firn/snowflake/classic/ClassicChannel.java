@@ -5,10 +5,10 @@ import static java.util.concurrent.TimeUnit.MINUTES;
 import com.google.common.collect.Lists;
 import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.firn.common.Failure;
+import io.firn.row.Names;
 import io.firn.schema.Column;
 import io.firn.schema.TableShape;
 import io.firn.snowflake.channel.StreamingChannel;
-import io.firn.snowflake.sql.Sql;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -104,7 +104,7 @@ final class ClassicChannel extends StreamingChannel {
     for (Column column : shape.columns()) {
       if (missing != null
           && !column.nullable()
-          && missing.stream().map(Sql::resolve).anyMatch(column.name()::equals)) {
+          && missing.stream().map(Names::normalize).anyMatch(column.name()::equals)) {
         return "Column %s is NOT NULL, and the classic service applies no default."
             .formatted(column.name());
       }

@@ -28,7 +28,7 @@ public final class ClassicService extends StreamingService {
     super(access);
     this.settings = settings;
     this.access = access;
-    this.shared = SharedClient.acquire(SdkClients.Config.of(settings, connector));
+    this.shared = SharedClient.acquire(SharedClient.Config.of(settings, connector));
   }
 
   @Override

@@ -1,9 +1,10 @@
 package io.firn.snowflake.classic;
 
-import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import io.firn.row.AppendOnlyMap;
 import io.firn.row.ColumnType;
 import io.firn.row.ColumnType.Kind;
+import io.firn.row.ExactJson;
+import io.firn.row.Names;
 import io.firn.schema.Column;
 import io.firn.schema.Fit;
 import io.firn.schema.TableShape;
@@ -46,7 +47,7 @@ final class SdkRows {
    */
   boolean isAcceptedBy(Map<String, ColumnProperties> channelColumns) {
     Map<String, ColumnProperties> byName = new HashMap<>();
-    channelColumns.forEach((name, column) -> byName.put(Sql.resolve(name), column));
+    channelColumns.forEach((name, column) -> byName.put(Names.normalize(name), column));
     return shape.columns().stream()
         .allMatch(
             column -> {
@@ -81,17 +82,10 @@ final class SdkRows {
       Object value = row[i];
       // The SDK stores null in a column left out, and knows nothing of defaults.
       if (value != null && value != Fit.DEFAULT) {
-        map.add(keys[i], holdsJson[i] ? json(value) : value);
+        // For a JSON column the SDK parses a String, though not one inside a map or list.
+        map.add(keys[i], holdsJson[i] && value instanceof String ? ExactJson.write(value) : value);
       }
     }
     return map;
-  }
-
-  private static Object json(Object value) {
-    if (value instanceof String text) {
-      // The SDK parses a String as JSON, though only at the top.
-      return '"' + new String(JsonStringEncoder.getInstance().quoteAsString(text)) + '"';
-    }
-    return value;
   }
 }

@@ -1,6 +1,5 @@
 package io.firn.snowflake.sql;
 
-import io.firn.row.Names;
 import java.util.regex.Pattern;
 
 /** Puts users' text into SQL so that it stays text. */
@@ -17,11 +16,6 @@ public final class Sql {
   /** As {@link #quote}, but bare where that means the same: the form that the services document. */
   public static String quoteIfNeeded(String name) {
     return PLAIN.matcher(name).matches() ? name : quote(name);
-  }
-
-  /** The stored name that an identifier stands for. */
-  public static String resolve(String identifier) {
-    return Names.normalize(identifier);
   }
 
   /** A string literal. Snowflake reads a backslash in one as an escape. */

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.firn.alert.AlertSettings;
 import io.firn.common.Failure;
+import io.firn.row.Names;
 import io.firn.snowflake.SnowflakeSettings;
 import io.firn.snowflake.sql.Sql;
 import java.io.IOException;
@@ -94,7 +95,7 @@ final class CostCommand implements Callable<Integer> {
     String named = settings.getOrDefault(AlertSettings.WAREHOUSE, "").strip();
     try (Connection connection = AccountOption.connect(settings)) {
       String alerts =
-          Sql.literal(named.isEmpty() ? usualWarehouse(connection) : Sql.resolve(named));
+          Sql.literal(named.isEmpty() ? usualWarehouse(connection) : Names.normalize(named));
       warehouse.use(connection, settings);
       try (QueryRows rows = new QueryRows(connection, REPORT.formatted(start, alerts))) {
         format.print(rows, spec.commandLine().getOut());

@@ -1,6 +1,7 @@
 package io.firn.tools.cli;
 
 import io.firn.alert.AlertSettings;
+import io.firn.row.Names;
 import io.firn.snowflake.sql.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -30,7 +31,7 @@ public final class WarehouseOption {
     String chosen = chosen(settings);
     if (!chosen.isBlank()) {
       try (Statement statement = connection.createStatement()) {
-        statement.execute("USE WAREHOUSE " + Sql.quote(Sql.resolve(chosen)));
+        statement.execute("USE WAREHOUSE " + Sql.quote(Names.normalize(chosen)));
       } catch (SQLException e) {
 
         throw new SQLException(

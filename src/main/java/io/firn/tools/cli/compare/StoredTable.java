@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.firn.common.Failure;
+import io.firn.row.Names;
 import io.firn.snowflake.sql.Sql;
 import io.firn.tools.cli.QueryRows;
 import java.io.IOException;
@@ -50,7 +51,7 @@ record StoredTable(String source, Map<String, String> columns, @Nullable String 
         Pattern.compile(PART)
             .matcher(written)
             .results()
-            .map(part -> Sql.quote(Sql.resolve(part.group())))
+            .map(part -> Sql.quote(Names.normalize(part.group())))
             .collect(joining("."));
     Map<String, String> columns = new TreeMap<>();
     for (List<String> column : query(connection, "DESC TABLE " + name)) {
