@@ -1,6 +1,5 @@
 package io.firn.snowflake.auth;
 
-
 import com.fasterxml.jackson.databind.JsonNode;
 import io.firn.common.Failure;
 import io.firn.common.Http;
