@@ -4,7 +4,6 @@ import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigDef.CaseInsensitiveValidString;
 import org.apache.kafka.common.config.ConfigDef.Importance;
 import org.apache.kafka.common.config.ConfigDef.Range;
-import org.apache.kafka.common.config.ConfigDef.Type;
 import org.apache.kafka.common.config.ConfigDef.Validator;
 import org.jspecify.annotations.Nullable;
 
@@ -33,19 +32,21 @@ public final class SettingGroup {
   }
 
   /** Starts a definition, which {@link Key#doc} completes. */
-  public Key key(String name, Type type, @Nullable Object defaultValue, Importance importance) {
+  public Key key(
+      String name, ConfigDef.Type type, @Nullable Object defaultValue, Importance importance) {
     return new Key(name, type, defaultValue, importance);
   }
 
   /** A setting that is being defined. */
   public final class Key {
     private final String name;
-    private final Type type;
+    private final ConfigDef.Type type;
     private final @Nullable Object defaultValue;
     private final Importance importance;
     private @Nullable Validator validator;
 
-    private Key(String name, Type type, @Nullable Object defaultValue, Importance importance) {
+    private Key(
+        String name, ConfigDef.Type type, @Nullable Object defaultValue, Importance importance) {
       this.name = name;
       this.type = type;
       this.defaultValue = defaultValue;

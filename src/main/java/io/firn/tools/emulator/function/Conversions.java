@@ -8,7 +8,7 @@ import io.firn.tools.emulator.store.Type.Kind;
 import io.firn.tools.emulator.syntax.SqlTokens;
 import io.firn.tools.emulator.syntax.TypeParser;
 import io.firn.tools.emulator.value.Casts;
-import io.firn.tools.emulator.value.DateTimes;
+import io.firn.tools.emulator.value.TimeValues;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
 import java.time.ZoneId;
@@ -64,7 +64,7 @@ final class Conversions {
   private static Term formatted(Invocation f, Type to, boolean lenient) {
     Type from = f.get(0).type();
     ZoneId session = f.terms().zone;
-    ZoneId zone = DateTimes.hasZone(to) ? session : ZoneOffset.UTC;
+    ZoneId zone = TimeValues.hasZone(to) ? session : ZoneOffset.UTC;
     if (to.timestamp() && f.get(1).type().is(Kind.NUMBER) && from.is(Kind.NUMBER)) {
       int scale = Invocation.integer(f.constant(1, Type.number(1, 0)));
       return f.apply(
@@ -75,15 +75,15 @@ final class Conversions {
     }
     String format = (String) f.constant(1, Type.VARCHAR);
     if (to.is(Kind.VARCHAR) && TimeFunctions.temporal(from)) {
-      DateTimeFormatter formatter = DateTimes.format(format);
+      DateTimeFormatter formatter = TimeValues.format(format);
       return f.apply(
-          to, v -> formatter.format(DateTimes.wallClock(v[0], from, session)), f.get(0), f.get(1));
+          to, v -> formatter.format(TimeValues.wallClock(v[0], from, session)), f.get(0), f.get(1));
     }
     if (TimeFunctions.temporal(to) && from.is(Kind.VARCHAR)) {
       Terms.Body parse =
           v -> {
             try {
-              return DateTimes.as(to, DateTimes.parse((String) v[0], format, zone));
+              return TimeValues.as(to, TimeValues.parse((String) v[0], format, zone));
             } catch (DateTimeException e) {
               if (lenient) {
                 return null;

@@ -3,7 +3,7 @@ package io.firn.tools.emulator.function;
 import io.firn.tools.emulator.store.SqlError;
 import io.firn.tools.emulator.store.Type;
 import io.firn.tools.emulator.store.Type.Kind;
-import io.firn.tools.emulator.value.DateTimes;
+import io.firn.tools.emulator.value.TimeValues;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
 import java.time.DayOfWeek;
@@ -86,7 +86,7 @@ final class TimeFunctions {
         Type type = time.type();
         yield f.apply(
             type,
-            v -> DateTimes.as(type, part.truncate(DateTimes.wallClock(v[1], type, terms.zone))),
+            v -> TimeValues.as(type, part.truncate(TimeValues.wallClock(v[1], type, terms.zone))),
             f.get(0),
             time);
       }
@@ -131,8 +131,8 @@ final class TimeFunctions {
         to,
         v -> {
           long units = ((BigDecimal) v[1]).longValueExact() * part.units;
-          return DateTimes.as(
-              to, DateTimes.wallClock(v[2], from, f.terms().zone).plus(units, part.unit));
+          return TimeValues.as(
+              to, TimeValues.wallClock(v[2], from, f.terms().zone).plus(units, part.unit));
         },
         f.get(0),
         f.as(1, Type.number(18, 0)),
@@ -146,8 +146,8 @@ final class TimeFunctions {
     return f.apply(
         Type.INTEGER,
         v -> {
-          ZonedDateTime start = part.truncate(DateTimes.wallClock(v[1], type, f.terms().zone));
-          ZonedDateTime end = part.truncate(DateTimes.wallClock(v[2], type, f.terms().zone));
+          ZonedDateTime start = part.truncate(TimeValues.wallClock(v[1], type, f.terms().zone));
+          ZonedDateTime end = part.truncate(TimeValues.wallClock(v[2], type, f.terms().zone));
           return BigDecimal.valueOf(
               part.unit.isTimeBased()
                   ? part.unit.between(start, end)
@@ -172,7 +172,7 @@ final class TimeFunctions {
             "EXTRACT " + word,
             Type.INTEGER,
             List.of(time),
-            v -> field.apply(DateTimes.wallClock(v[0], time.type(), f.terms().zone)));
+            v -> field.apply(TimeValues.wallClock(v[0], time.type(), f.terms().zone)));
   }
 
   private static Function<ZonedDateTime, Integer> field(String word) {
@@ -205,7 +205,7 @@ final class TimeFunctions {
           Type.TIMESTAMP_TZ,
           v ->
               ((OffsetDateTime) v[1])
-                  .atZoneSameInstant(DateTimes.zone((String) v[0]))
+                  .atZoneSameInstant(TimeValues.zone((String) v[0]))
                   .toOffsetDateTime(),
           f.text(0),
           f.as(1, Type.TIMESTAMP_TZ));
@@ -214,8 +214,8 @@ final class TimeFunctions {
         Type.TIMESTAMP_NTZ,
         v ->
             ((LocalDateTime) v[2])
-                .atZone(DateTimes.zone((String) v[0]))
-                .withZoneSameInstant(DateTimes.zone((String) v[1]))
+                .atZone(TimeValues.zone((String) v[0]))
+                .withZoneSameInstant(TimeValues.zone((String) v[1]))
                 .toLocalDateTime(),
         f.text(0),
         f.text(1),

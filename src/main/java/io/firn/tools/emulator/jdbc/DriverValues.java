@@ -6,7 +6,7 @@ import io.firn.tools.emulator.store.SqlError;
 import io.firn.tools.emulator.store.Type;
 import io.firn.tools.emulator.syntax.Expr.Literal;
 import io.firn.tools.emulator.value.Casts;
-import io.firn.tools.emulator.value.DateTimes;
+import io.firn.tools.emulator.value.TimeValues;
 import io.firn.tools.emulator.value.Variants;
 import java.math.BigDecimal;
 import java.math.RoundingMode;
@@ -65,7 +65,7 @@ final class DriverValues {
 
   private static Literal time(Type type, String epoch, int digits, ZoneOffset offset) {
     return new Literal(
-        DateTimes.as(type, Type.instant(Casts.number(epoch).movePointLeft(digits)).atZone(offset)),
+        TimeValues.as(type, Type.instant(Casts.number(epoch).movePointLeft(digits)).atZone(offset)),
         type);
   }
 

@@ -2,7 +2,7 @@ package io.firn.tools.emulator.sql;
 
 import io.firn.tools.emulator.store.SqlError;
 import io.firn.tools.emulator.store.Type;
-import io.firn.tools.emulator.value.DateTimes;
+import io.firn.tools.emulator.value.TimeValues;
 import java.time.ZoneId;
 import java.util.List;
 import java.util.Map;
@@ -26,14 +26,14 @@ public final class Session {
     this.role = role;
     for (Type type :
         List.of(Type.DATE, Type.TIME, Type.TIMESTAMP_NTZ, Type.TIMESTAMP_LTZ, Type.TIMESTAMP_TZ)) {
-      formats.put(type.kind() + "_OUTPUT_FORMAT", DateTimes.usualFormat(type));
+      formats.put(type.kind() + "_OUTPUT_FORMAT", TimeValues.usualFormat(type));
     }
   }
 
   /** Sets a parameter, and tells whether the emulator knows it. */
   public boolean set(String parameter, String value) {
     switch (parameter) {
-      case "TIMEZONE" -> zone = DateTimes.zone(value);
+      case "TIMEZONE" -> zone = TimeValues.zone(value);
       case "QUERY_TAG" -> queryTag = value;
       case "AUTOCOMMIT" -> {
         if (!value.equalsIgnoreCase("true")) {
@@ -61,7 +61,7 @@ public final class Session {
         if (!formats.containsKey(parameter)) {
           return false;
         }
-        DateTimes.format(value);
+        TimeValues.format(value);
         formats.put(parameter, value);
       }
     }

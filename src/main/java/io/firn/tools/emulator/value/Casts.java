@@ -74,10 +74,10 @@ public final class Casts {
     }
     if (type.timestamp() || type.is(Kind.TIME)) {
       // A time in a VARIANT is text here, which must not lose digits that Snowflake would keep.
-      ZonedDateTime time = DateTimes.wallClock(value, type, zone);
+      ZonedDateTime time = TimeValues.wallClock(value, type, zone);
       if (time.getNano() % (type.timestamp() ? 1_000_000 : 1_000_000_000) != 0) {
         return CanonicalJson.string(
-            DateTimes.format(DateTimes.usualFormat(type).replaceAll("SS(\\.FF3)?", "SS.FF9"))
+            TimeValues.format(TimeValues.usualFormat(type).replaceAll("SS(\\.FF3)?", "SS.FF9"))
                 .format(time));
       }
     }
@@ -90,8 +90,8 @@ public final class Casts {
       case FLOAT -> text((Double) value);
       case BINARY -> (String) type.encode(value);
       case DATE, TIME, TIMESTAMP_NTZ, TIMESTAMP_LTZ, TIMESTAMP_TZ ->
-          DateTimes.format(DateTimes.usualFormat(type))
-              .format(DateTimes.wallClock(value, type, zone));
+          TimeValues.format(TimeValues.usualFormat(type))
+              .format(TimeValues.wallClock(value, type, zone));
       default -> value.toString();
     };
   }
@@ -223,16 +223,16 @@ public final class Casts {
   }
 
   private static Object time(Object value, Type from, Type to, ZoneId session) {
-    ZoneId zone = DateTimes.hasZone(from) || DateTimes.hasZone(to) ? session : ZoneOffset.UTC;
+    ZoneId zone = TimeValues.hasZone(from) || TimeValues.hasZone(to) ? session : ZoneOffset.UTC;
     try {
       if (value instanceof BigDecimal seconds) {
-        return DateTimes.as(to, Type.instant(seconds).atZone(zone));
+        return TimeValues.as(to, Type.instant(seconds).atZone(zone));
       }
-      return DateTimes.as(
+      return TimeValues.as(
           to,
           value instanceof String text
-              ? DateTimes.parse(text.strip(), to, zone)
-              : DateTimes.zoned(value, from, zone));
+              ? TimeValues.parse(text.strip(), to, zone)
+              : TimeValues.zoned(value, from, zone));
     } catch (DateTimeException | ArithmeticException e) {
       throw switch (to.kind()) {
         case DATE -> unrecognized(100040, "22007", "Date", value);

@@ -25,7 +25,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Reads, writes and converts dates and times. Each passes through a ZonedDateTime. */
-public final class DateTimes {
+public final class TimeValues {
   private static final Pattern ISO =
       Pattern.compile(
           "(-?\\d{4,6})-(\\d\\d?)-(\\d\\d?)(?:[ T](\\d\\d?(?::\\d\\d?){0,2}(?:\\.\\d*)?))?"
@@ -40,7 +40,7 @@ public final class DateTimes {
   private static final BigDecimal LAST_EPOCH_SECOND = BigDecimal.valueOf(31_536_000_000L);
   private static final Map<String, DateTimeFormatter> FORMATS = new ConcurrentHashMap<>();
 
-  private DateTimes() {}
+  private TimeValues() {}
 
   /** A Java value of any date or time type. One without a zone is taken to be in the given one. */
   public static ZonedDateTime zoned(Object value, Type type, ZoneId zone) {
@@ -127,7 +127,7 @@ public final class DateTimes {
     if (FORMATS.size() > 100) {
       FORMATS.clear();
     }
-    return FORMATS.computeIfAbsent(format, DateTimes::translate);
+    return FORMATS.computeIfAbsent(format, TimeValues::translate);
   }
 
   private static DateTimeFormatter translate(String format) {
