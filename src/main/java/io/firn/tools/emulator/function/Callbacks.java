@@ -21,8 +21,9 @@ import org.duckdb.DuckDBWritableVector;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The Java code that one statement runs inside DuckDB. Wherever DuckDB's own function would answer
- * otherwise than Snowflake's, the statement calls back instead, with stored values as text.
+ * The Java code that one statement runs inside DuckDB. Where DuckDB's own function would give a
+ * different answer from Snowflake's, the statement calls back into Java, passing stored values as
+ * text.
  */
 public final class Callbacks implements AutoCloseable {
   interface Callback {
@@ -47,7 +48,9 @@ public final class Callbacks implements AutoCloseable {
     }
   }
 
-  /** What a callback last refused with; DuckDB passes on only its text. */
+  /**
+   * The last error that a callback threw. It is kept here because DuckDB passes on only its text.
+   */
   public Optional<SqlError> failure() {
     return Optional.ofNullable(failure);
   }

@@ -53,8 +53,8 @@ final class Logic {
   }
 
   /**
-   * DuckDB 2.0.0.1 on ARM gives garbage where it compares two columns of 128-bit decimals and the
-   * result is used as a value. It is right where the result picks rows, and for other types.
+   * DuckDB 2.0.0.1 on ARM gives wrong results when a comparison of two 128-bit decimal columns is
+   * used as a value. It is right when the comparison filters rows, and for other types.
    */
   private static boolean miscompared(List<Term> operands) {
     return operands.stream()

@@ -36,7 +36,10 @@ public final class Terms {
     this.zone = zone;
   }
 
-  /** Calls Java, but gives NULL if any argument is. Bodies of one name must do the same. */
+  /**
+   * Calls the Java body, or gives NULL if any argument is NULL. Bodies with the same name must be
+   * equivalent.
+   */
   public Term apply(String name, Type result, List<Term> arguments, Body body) {
     return applyToNulls(
         name,
@@ -52,7 +55,8 @@ public final class Terms {
       try {
         return Term.constant(body.apply(constants), result);
       } catch (SqlError e) {
-        // It is no error in a branch that is never taken, so it is left to come again when run.
+        // The expression may be in a branch that is never taken, so the error is left until it
+        // runs.
       }
     }
     return call(
@@ -156,7 +160,10 @@ public final class Terms {
     return Type.number(18, 5);
   }
 
-  /** Terms that DuckDB's equality, and if so asked its order, compares as Snowflake does these. */
+  /**
+   * Converts terms so that DuckDB's equality, and its order if {@code ordered}, agree with
+   * Snowflake's.
+   */
   public List<Term> keys(List<Term> terms, boolean ordered) {
     List<Type> types = terms.stream().map(Term::type).filter(type -> !type.is(Kind.NULL)).toList();
     if (!types.isEmpty() && types.stream().allMatch(Type::semiStructured)) {

@@ -1,4 +1,4 @@
-/** Both Snowpipe Streaming services, over one registry of channels. */
+/** The endpoints of both Snowpipe Streaming services, and the faults that tests inject. */
 @NullMarked
 package io.firn.tools.emulator.streaming;
 

@@ -4,7 +4,7 @@ import java.util.Set;
 
 /** Words that are names only in double quotes. */
 final class Keywords {
-  /** Snowflake's reserved words, but for those that it reserves only in some places. */
+  /** Snowflake's reserved words, except those that it reserves only in some places. */
   static final Set<String> RESERVED =
       Set.of(
           ("ALL ALTER AND ANY AS BETWEEN BY CHECK COLUMN CONNECT CREATE CURRENT DELETE DISTINCT DROP"

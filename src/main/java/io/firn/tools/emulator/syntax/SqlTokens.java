@@ -240,7 +240,7 @@ public final class SqlTokens {
         sql, found.start(), found.kind() == Kind.END ? found.text() : source(found));
   }
 
-  /** Refuses by name what starts with one of these phrases. */
+  /** If one of these phrases comes next, throws an error that names it as unsupported. */
   public void refuse(String... phrases) {
     String found = acceptAny(phrases);
     if (!found.isEmpty()) {

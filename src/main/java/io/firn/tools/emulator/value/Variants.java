@@ -182,7 +182,7 @@ public final class Variants {
     return out.toString();
   }
 
-  /** Part of canonical text is canonical, so it is cut out and never written anew. */
+  /** A part of canonical text is itself canonical, so it is copied without being written again. */
   private static String slice(String json, JsonParser parser) throws IOException {
     int start = (int) parser.currentTokenLocation().getCharOffset();
     if (!parser.currentToken().isStructStart() && parser.currentToken() != JsonToken.VALUE_STRING) {
