@@ -94,7 +94,8 @@ public final class Payloads {
         .put("kafka_offset", alert.offset())
         .putRawValue("record_key", raw(alert.key()))
         .putRawValue("record_content", raw(alert.content()))
-        .putRawValue("context", raw(alert.context()));
+        .putRawValue("context", raw(alert.context()))
+        .putRawValue("details", raw(alert.details()));
   }
 
   private static RawValue raw(@Nullable String json) {

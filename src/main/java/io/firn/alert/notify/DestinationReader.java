@@ -1,0 +1,159 @@
+package io.firn.alert.notify;
+
+import io.firn.alert.journal.Alert;
+import io.firn.alert.journal.Decoder;
+import io.firn.alert.journal.Encoder;
+import io.firn.alert.journal.RaisedAlert;
+import io.firn.alert.notify.PendingAlert.Position;
+import java.time.Duration;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * What one partition owes to one destination. It loads each new alert at once, so that no page
+ * waits behind another rule's backlog. A notification that finds its rule's queue full, waits too
+ * long or is refused is held back: it becomes a number in a summary.
+ *
+ * <p>A destination that the task's settings lack is treated as one that does not answer, and its
+ * counts are kept for a week in case it returns.
+ */
+final class DestinationReader extends AlertReader {
+  private static final Logger LOG = LoggerFactory.getLogger(DestinationReader.class);
+  static final long MAX_WAIT_MILLIS = Duration.ofMinutes(15).toMillis();
+  private static final long FIRST_SUMMARY_MILLIS = 5_000;
+  private static final long SUMMARY_MILLIS = 60_000;
+  private static final long KEEP_REMOVED_MILLIS = Duration.ofDays(7).toMillis();
+
+  /** The progress of a destination with no alert owed, lost or held back. */
+  private static final byte[] NOTHING_OWED = {0, 0, 0};
+
+  private final String name;
+  private final Destination.@Nullable Type type;
+  private final AlertJobs jobs;
+  private final Runnable countHeldBack;
+  private final HeldBackCounts heldBack = new HeldBackCounts();
+  private long summaryDueAt = Long.MIN_VALUE;
+  private boolean stopped;
+
+  /**
+   * @param type null if the task's settings lack the destination
+   */
+  DestinationReader(
+      String name,
+      Destination.@Nullable Type type,
+      AlertJobs jobs,
+      AlertLookup lookup,
+      LoadedAlerts shared,
+      Runnable countHeldBack) {
+    super("destination " + name, jobs, lookup, shared);
+    this.name = name;
+    this.type = type;
+    this.jobs = jobs;
+    this.countHeldBack = countHeldBack;
+  }
+
+  @Override
+  boolean hasRoom() {
+    return true;
+  }
+
+  @Override
+  void load(Position position, RaisedAlert raised) {
+    int limit = (type == null ? Destination.Type.WEBHOOK : type).backlog;
+    if (loaded().size(raised.alert().rule()) >= limit) {
+      count(raised.alert());
+      return;
+    }
+    super.load(position, raised);
+    while (loaded().bytes() > MAX_LOADED_BYTES) {
+      PendingAlert newest = loaded().takeFromLargest();
+      if (newest == null) {
+        return;
+      }
+      holdBack(newest);
+    }
+  }
+
+  /** Whether it has yet to load all that was owed at the start. */
+  boolean isLoading() {
+    return nextEntry().isPresent();
+  }
+
+  void holdBack(PendingAlert taken) {
+    count(taken.alert());
+    complete(taken);
+  }
+
+  void holdBackBeyond(int queueLength) {
+    loaded().takeBeyond(queueLength).forEach(this::holdBack);
+  }
+
+  private void count(Alert alert) {
+    long now = jobs.now();
+    if (heldBack.isEmpty()) {
+      summaryDueAt = Math.max(summaryDueAt, now + FIRST_SUMMARY_MILLIS);
+      LOG.warn("Notifications to {} are being held back, and will be summarised", name);
+    }
+    heldBack.add(alert, now);
+    countHeldBack.run();
+    markChanged();
+  }
+
+  void expire(long now) {
+    loaded().takeLoadedBefore(now - MAX_WAIT_MILLIS).forEach(this::holdBack);
+    if (type == null && !heldBack.isEmpty() && now - heldBack.lastAt() > KEEP_REMOVED_MILLIS) {
+      LOG.warn(
+          "Destination {} is no longer in the settings, and was never told of these alerts, by rule: {}",
+          name,
+          heldBack.byRule());
+      summarySent(heldBack.copy(), now);
+    }
+  }
+
+  void stopSending() {
+    stopped = true;
+  }
+
+  /** Whether there is something to send by that time, if the destination's pace allows. */
+  boolean sendsBy(long time) {
+    return !stopped && (loaded().size() > 0 || summaryIsDue(time));
+  }
+
+  private boolean summaryIsDue(long time) {
+    return !heldBack.isEmpty() && summaryDueAt <= time;
+  }
+
+  /** The counts for a summary, if one is due. They stay owed until {@link #summarySent}. */
+  @Nullable HeldBackCounts takeSummary(long now) {
+    if (!summaryIsDue(now)) {
+      return null;
+    }
+    summaryDueAt = now + SUMMARY_MILLIS;
+    return heldBack.copy();
+  }
+
+  void summarySent(HeldBackCounts counts, long takenAt) {
+    heldBack.subtract(counts, takenAt);
+    markChanged();
+  }
+
+  /** Null if nothing is owed. */
+  byte @Nullable [] progress() {
+    Encoder out = new Encoder();
+    saveOwed(out);
+    heldBack.save(out);
+    byte[] progress = out.toBytes();
+    return Arrays.equals(progress, NOTHING_OWED) ? null : progress;
+  }
+
+  /**
+   * @param progress null if the destination was owed nothing
+   */
+  void applyProgress(byte @Nullable [] progress, long lastEntry) {
+    Decoder in = new Decoder(progress == null ? NOTHING_OWED : progress);
+    restoreOwed(in, lastEntry);
+    heldBack.restore(in);
+  }
+}

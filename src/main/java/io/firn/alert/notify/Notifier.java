@@ -1,0 +1,158 @@
+package io.firn.alert.notify;
+
+import io.firn.alert.journal.Alert;
+import io.firn.alert.notify.NotificationSender.Reply;
+import io.firn.alert.notify.NotificationSender.Summary;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Sends one task's notifications to one destination, one request at a time and at its pace. */
+final class Notifier {
+  private static final Logger LOG = LoggerFactory.getLogger(Notifier.class);
+
+  private final Destination destination;
+  private final String connector;
+  private final NotificationSender sender;
+  private final AlertJobs jobs;
+
+  /** One for each partition, in the order of their turns. */
+  private final List<DestinationReader> readers = new ArrayList<>();
+
+  private @Nullable DestinationReader sendingFor;
+  private int failuresInARow;
+  private long dueAt = Long.MIN_VALUE;
+
+  /** When the requests made so far would end, had they been evenly spaced. */
+  private long pacedUntil = Long.MIN_VALUE;
+
+  private long sent;
+  private long failures;
+
+  Notifier(Destination destination, String connector, NotificationSender sender, AlertJobs jobs) {
+    this.destination = destination;
+    this.connector = connector;
+    this.sender = sender;
+    this.jobs = jobs;
+  }
+
+  Destination.Type type() {
+    return destination.type();
+  }
+
+  void add(DestinationReader reader) {
+    readers.add(reader);
+  }
+
+  void remove(DestinationReader reader) {
+    readers.remove(reader);
+  }
+
+  long sent() {
+    return sent;
+  }
+
+  long failures() {
+    return failures;
+  }
+
+  boolean isSendingFor(DestinationReader reader) {
+    return reader.equals(sendingFor);
+  }
+
+  /** Whether it is sending for that reader, or will be by that time. */
+  boolean sendsBy(DestinationReader reader, long time) {
+    return isSendingFor(reader) || (dueAt <= time && reader.sendsBy(time));
+  }
+
+  void startDue(long now) {
+    for (int left = readers.size(); left > 0 && sendingFor == null && dueAt <= now; left--) {
+      DestinationReader reader = readers.get(0);
+      Collections.rotate(readers, -1);
+      if (reader.sendsBy(now)) {
+        sendNext(reader, now);
+      }
+    }
+  }
+
+  private void sendNext(DestinationReader reader, long now) {
+    HeldBackCounts counts = reader.takeSummary(now);
+    if (counts != null) {
+      Summary summary = counts.summary(connector, destination.name());
+      send(
+          reader,
+          () -> sender.send(destination.name(), summary),
+          kind -> {
+            if (kind == Reply.Kind.SENT) {
+              reader.summarySent(counts, now);
+            }
+          });
+      return;
+    }
+    PendingAlert pending = reader.loaded().take();
+    if (pending != null) {
+      Alert alert = pending.alert();
+      send(
+          reader,
+          () -> sender.send(destination.name(), alert),
+          kind -> {
+            switch (kind) {
+              case SENT -> reader.complete(pending);
+              case TRY_LATER -> reader.loaded().putBack(pending);
+              case REFUSED -> reader.holdBack(pending);
+            }
+          });
+    }
+  }
+
+  private void send(DestinationReader reader, Supplier<Reply> attempt, Consumer<Reply.Kind> then) {
+    sendingFor = reader;
+    jobs.start(
+        () -> {
+          Reply reply = replyTo(attempt);
+          return () -> {
+            sendingFor = null;
+            schedule(reply);
+            if (readers.contains(reader)) {
+              then.accept(reply.kind());
+            }
+          };
+        });
+  }
+
+  private static Reply replyTo(Supplier<Reply> attempt) {
+    try {
+      return attempt.get();
+    } catch (RuntimeException e) {
+      // Its message might quote the URL.
+      return Reply.tryLater(e.getClass().getSimpleName());
+    }
+  }
+
+  private void schedule(Reply reply) {
+    long now = jobs.now();
+    Destination.Type type = destination.type();
+    pacedUntil = Math.max(pacedUntil, now) + type.intervalMillis;
+    dueAt = pacedUntil - (type.burst - 1) * type.intervalMillis;
+    if (reply.kind() == Reply.Kind.SENT) {
+      failuresInARow = 0;
+      sent++;
+      return;
+    }
+    failures++;
+    long asked = Math.min(reply.delay().toMillis(), DestinationReader.MAX_WAIT_MILLIS);
+    dueAt = Math.max(dueAt, now + Math.max(asked, AlertJobs.BACKOFF.millis(++failuresInARow)));
+    LOG.warn(
+        "Destination {} {}: {}",
+        destination.name(),
+        reply.kind() == Reply.Kind.REFUSED
+            ? "refused a notification. Check its URL and key"
+            : "cannot be notified now, and will be tried again",
+        reply.reason());
+  }
+}

@@ -1,0 +1,105 @@
+package io.firn.alert.notify;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.Executor;
+import java.util.function.LongSupplier;
+import java.util.function.ToLongFunction;
+
+/**
+ * Delivers one task's alerts. Each partition of the journal that the task owns has an {@link
+ * Outbox}, and they share the table's connection, the context queries and each destination's pace.
+ */
+public final class Outboxes implements AutoCloseable {
+  private final AlertStore store;
+  private final AlertJobs jobs;
+  private final TableWriter writer;
+  private final ContextQueries queries;
+  private final Map<String, Notifier> notifiers = new LinkedHashMap<>();
+  private final List<Outbox> outboxes = new ArrayList<>();
+  private long heldBack;
+
+  /**
+   * @param jobs runs every blocking call, in any order, but never inside {@code execute} itself. It
+   *     needs a thread for each job, so that one that hangs holds up no other
+   * @param clock in epoch milliseconds
+   */
+  public Outboxes(
+      String connector,
+      List<Destination> destinations,
+      AlertStore store,
+      NotificationSender sender,
+      Executor jobs,
+      LongSupplier clock) {
+    this.store = store;
+    this.jobs = new AlertJobs(jobs, clock, this::startDue);
+    writer = new TableWriter(store, this.jobs);
+    queries = new ContextQueries(store, this.jobs);
+    for (Destination destination : destinations) {
+      notifiers.put(destination.name(), new Notifier(destination, connector, sender, this.jobs));
+    }
+  }
+
+  public Outbox open(AlertLookup lookup) {
+    synchronized (jobs) {
+      Outbox outbox = new Outbox(this, jobs, lookup, new LoadedAlerts(queries), writer, notifiers);
+      outboxes.add(outbox);
+      return outbox;
+    }
+  }
+
+  void remove(Outbox outbox) {
+    outboxes.remove(outbox);
+  }
+
+  void countHeldBack() {
+    heldBack++;
+  }
+
+  /** Notifications come before the table, since people wait for them. */
+  void startDue() {
+    long now = jobs.now();
+    outboxes.forEach(outbox -> outbox.startDue(now));
+    queries.startDue(now);
+    notifiers.values().forEach(notifier -> notifier.startDue(now));
+    writer.startDue(now);
+  }
+
+  /** Any thread may read them. */
+  public Map<String, LongSupplier> metrics() {
+    Map<String, LongSupplier> metrics = new LinkedHashMap<>();
+    metrics.put("alerts-pending", sum(outboxes, Outbox::rowsOwed));
+    metrics.put("alerts-written", guarded(writer::written));
+    metrics.put("alert-write-failures", guarded(writer::failures));
+    metrics.put("context-failures", guarded(queries::failures));
+    metrics.put("notifications-pending", sum(outboxes, Outbox::notificationsOwed));
+    metrics.put("notifications-sent", sum(notifiers.values(), Notifier::sent));
+    metrics.put("notifications-held-back", guarded(() -> heldBack));
+    metrics.put("notification-failures", sum(notifiers.values(), Notifier::failures));
+    return metrics;
+  }
+
+  private <T> LongSupplier sum(Collection<T> parts, ToLongFunction<T> figure) {
+    return guarded(() -> parts.stream().mapToLong(figure).sum());
+  }
+
+  private LongSupplier guarded(LongSupplier figure) {
+    return () -> {
+      synchronized (jobs) {
+        return figure.getAsLong();
+      }
+    };
+  }
+
+  /** Closes each outbox and the store. It does not wait for the jobs that are under way. */
+  @Override
+  public void close() {
+    synchronized (jobs) {
+      List.copyOf(outboxes).forEach(Outbox::close);
+    }
+    store.close();
+  }
+}

@@ -1,0 +1,119 @@
+package io.firn.alert.notify;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The alerts that one reader has in memory. Each rule's keep their order, and rules take turns, so
+ * that neither a storm nor a slow query in one holds up another.
+ *
+ * <p>An alert that a method returns has been taken: it no longer waits, but counts in every size
+ * until it is removed or put back.
+ */
+final class RuleQueues {
+  private static final class RuleQueue {
+    final TreeSet<PendingAlert> waiting = new TreeSet<>(PendingAlert.JOURNAL_ORDER);
+    int size;
+    long bytes;
+  }
+
+  /** In the order of their turns. None has a size of 0. */
+  private final Map<String, RuleQueue> queues = new LinkedHashMap<>();
+
+  private final Set<PendingAlert> all = new LinkedHashSet<>();
+  private long bytes;
+
+  void add(PendingAlert pending) {
+    RuleQueue queue = queues.computeIfAbsent(pending.alert().rule(), rule -> new RuleQueue());
+    queue.waiting.add(pending);
+    queue.size++;
+    queue.bytes += pending.reservedBytes();
+    all.add(pending);
+    bytes += pending.reservedBytes();
+  }
+
+  /** The next that has its context, or null. */
+  @Nullable PendingAlert take() {
+    for (Map.Entry<String, RuleQueue> entry : queues.entrySet()) {
+      String rule = entry.getKey();
+      RuleQueue queue = entry.getValue();
+      if (!queue.waiting.isEmpty() && queue.waiting.first().query() == null) {
+        queues.remove(rule);
+        queues.put(rule, queue);
+        return queue.waiting.pollFirst();
+      }
+    }
+    return null;
+  }
+
+  List<PendingAlert> takeLoadedBefore(long time) {
+    List<PendingAlert> taken = new ArrayList<>();
+    for (RuleQueue queue : queues.values()) {
+      while (!queue.waiting.isEmpty() && queue.waiting.first().loadedAt() < time) {
+        taken.add(queue.waiting.pollFirst());
+      }
+    }
+    return taken;
+  }
+
+  /** The newest alert of the rule that uses most memory, or null if none waits. */
+  @Nullable PendingAlert takeFromLargest() {
+    return queues.values().stream()
+        .filter(queue -> !queue.waiting.isEmpty())
+        .max(Comparator.comparingLong(queue -> queue.bytes))
+        .map(queue -> queue.waiting.pollLast())
+        .orElse(null);
+  }
+
+  /** Leaves each rule its oldest alerts, up to that many. */
+  List<PendingAlert> takeBeyond(int length) {
+    List<PendingAlert> taken = new ArrayList<>();
+    for (RuleQueue queue : queues.values()) {
+      while (queue.waiting.size() > length) {
+        taken.add(queue.waiting.pollLast());
+      }
+    }
+    return taken;
+  }
+
+  void putBack(PendingAlert pending) {
+    requireNonNull(queues.get(pending.alert().rule())).waiting.add(pending);
+  }
+
+  void remove(PendingAlert pending) {
+    RuleQueue queue = requireNonNull(queues.get(pending.alert().rule()));
+    queue.bytes -= pending.reservedBytes();
+    if (--queue.size == 0) {
+      queues.remove(pending.alert().rule());
+    }
+    all.remove(pending);
+    bytes -= pending.reservedBytes();
+  }
+
+  /** Those that wait and those that have been taken. */
+  Iterable<PendingAlert> all() {
+    return all;
+  }
+
+  int size() {
+    return all.size();
+  }
+
+  int size(String rule) {
+    RuleQueue queue = queues.get(rule);
+    return queue == null ? 0 : queue.size;
+  }
+
+  long bytes() {
+    return bytes;
+  }
+}
