@@ -8,7 +8,7 @@ package io.firn.common;
 public record Backoff(long firstMillis, long longestMillis) {
   /** With 100 and 500, the delays after 1, 2, 3 and 4 failures are 100, 200, 400 and 500 ms. */
   public long millis(int failures) {
-    return (long) Math.min(longestMillis, Math.scalb((double) firstMillis, failures - 1));
+    return Math.min(longestMillis, (long) Math.scalb((double) firstMillis, failures - 1));
   }
 
   /**
