@@ -18,7 +18,7 @@ class ArchitectureTest {
   void packagesDependOneWay() {
     var layers = layeredArchitecture().consideringOnlyDependenciesInLayers();
     for (String name :
-        "row schema alert delivery snowflake connect emulator sandbox cli".split(" ", -1)) {
+        "row schema alert delivery snowflake kafka connect emulator sandbox cli".split(" ", -1)) {
       layers =
           layers.layer(name).definedBy("io.firn." + name + "..", "io.firn.tools." + name + "..");
     }
@@ -33,8 +33,10 @@ class ArchitectureTest {
         .mayOnlyAccessLayers("row", "schema", "alert")
         .whereLayer("snowflake")
         .mayOnlyAccessLayers("row", "schema", "alert", "delivery")
+        .whereLayer("kafka")
+        .mayOnlyAccessLayers("alert")
         .whereLayer("connect")
-        .mayOnlyAccessLayers("row", "schema", "alert", "delivery", "snowflake")
+        .mayOnlyAccessLayers("row", "schema", "alert", "delivery", "snowflake", "kafka")
         // Sharing nothing with the plugin keeps one mistake from cancelling another.
         .whereLayer("emulator")
         .mayNotAccessAnyLayer()

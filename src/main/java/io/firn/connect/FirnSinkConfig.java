@@ -7,6 +7,8 @@ import io.firn.common.SettingsReader;
 import io.firn.common.Spelling;
 import io.firn.common.TransformSettings;
 import io.firn.delivery.DeliverySettings;
+import io.firn.kafka.KafkaClients;
+import io.firn.kafka.KafkaSettings;
 import io.firn.row.RowSettings;
 import io.firn.snowflake.SnowflakeSettings;
 import java.util.List;
@@ -20,7 +22,7 @@ import org.apache.kafka.common.config.ConfigTransformer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A connector's settings, checked and parsed in one pass. Nothing here does I/O or logs a value.
+ * A connector's settings, checked and parsed in one pass. Parsing does no I/O and logs no value.
  */
 public final class FirnSinkConfig {
   /** The one key that the connector adds to its own settings to make a task's. */
@@ -38,6 +40,7 @@ public final class FirnSinkConfig {
           RowSettings.KEYS,
           DeliverySettings.KEYS,
           ALERTS,
+          KafkaSettings.KEYS,
           ConnectSettings.KEYS);
 
   private static final Set<String> DEFINED = definition().names();
@@ -47,6 +50,7 @@ public final class FirnSinkConfig {
   private final RowSettings rows;
   private final DeliverySettings delivery;
   private final AlertSettings alerts;
+  private final KafkaSettings kafka;
   private final TransformRouting routing;
   private final List<String> topics;
 
@@ -69,6 +73,7 @@ public final class FirnSinkConfig {
     AbstractConfig alertConfig = new AbstractConfig(ALERTS.definition(), forAlerts, false);
     alerts = new AlertSettings(alertConfig);
     AlertSettings.problems(alertConfig).forEach(reader::problem);
+    kafka = new KafkaSettings(reader, alerts.hasRules());
     routing = new TransformRouting(reader);
     topics = reader.list("topics");
     if (reader.problems().isEmpty()) {
@@ -96,6 +101,16 @@ public final class FirnSinkConfig {
   public static Map<String, String> problems(Map<String, String> settings) {
     SettingsReader reader = new SettingsReader(complete(settings));
     var unused = new FirnSinkConfig(reader);
+    return reader.problems();
+  }
+
+  /** The {@link #problems}, and what the worker that calls this adds to them. Reads its file. */
+  static Map<String, String> problemsOnThisWorker(Map<String, String> settings) {
+    SettingsReader reader = new SettingsReader(complete(settings));
+    FirnSinkConfig config = new FirnSinkConfig(reader);
+    if (config.alerts.hasRules()) {
+      KafkaClients.problems(config.kafka).forEach(reader::problem);
+    }
     return reader.problems();
   }
 
@@ -155,6 +170,7 @@ public final class FirnSinkConfig {
     return normalize(key).startsWith(prefix)
         && !DEFINED.contains(key)
         && !key.equals(TASK_ID)
+        && !key.startsWith(KafkaSettings.PREFIX)
         && !key.startsWith(AlertSettings.DESTINATIONS + ".");
   }
 
@@ -209,6 +225,10 @@ public final class FirnSinkConfig {
 
   public AlertSettings alerts() {
     return alerts;
+  }
+
+  public KafkaSettings kafka() {
+    return kafka;
   }
 
   TransformRouting routing() {
