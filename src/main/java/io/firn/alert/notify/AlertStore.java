@@ -14,8 +14,8 @@ import org.jspecify.annotations.Nullable;
  */
 public interface AlertStore extends AutoCloseable {
   /**
-   * Creates the table if it is missing, and refuses one of another shape. It needs no warehouse.
-   * Called at the start, and again after a write has failed.
+   * Creates the table if it is missing, upgrades it if it may, and refuses one of another shape. It
+   * needs no warehouse. Called at the start, and again after a write has failed.
    */
   void prepare();
 

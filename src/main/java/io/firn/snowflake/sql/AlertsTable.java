@@ -15,15 +15,17 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The alerts table's columns, and the statement that fills them. */
 public final class AlertsTable {
   private static final ColumnType TIME = new ColumnType(Kind.TIMESTAMP_LTZ, 0, 9);
 
-  /** Each with the least size that holds every value. */
-  private static final List<Column> COLUMNS =
+  /** Those that every alerts table has, each with the least size that holds every value. */
+  private static final List<Column> REQUIRED =
       List.of(
           column("ALERT_ID", text(32), false),
           column("CONNECTOR", text(255), false),
@@ -39,36 +41,55 @@ public final class AlertsTable {
           column("RECORD_CONTENT", ColumnType.VARIANT, true),
           column("CONTEXT", ColumnType.VARIANT, true));
 
+  /** A table from release 0.1.0 lacks it, and Firn's role may have no right to add it. */
+  static final Column DETAILS = column("DETAILS", ColumnType.VARIANT, true);
+
+  static final List<Column> ALL = Stream.concat(REQUIRED.stream(), Stream.of(DETAILS)).toList();
+
   private AlertsTable() {}
 
-  /** One for each column, in order. */
-  static List<@Nullable Object> values(Alert alert) {
-    return Arrays.asList(
-        alert.id(),
-        alert.connector(),
-        alert.rule(),
-        alert.severity(),
-        alert.message(),
-        Objects.toString(alert.eventTime(), null),
-        alert.raisedAt().toString(),
-        alert.topic(),
-        alert.partition(),
-        alert.offset(),
-        alert.key(),
-        alert.content(),
-        alert.context());
+  /** The columns that Firn fills in a table that has passed {@link #check}. */
+  static List<Column> filledColumns(TableShape shape) {
+    boolean hasDetails =
+        details(shape).filter(column -> column.type().kind() == Kind.VARIANT).isPresent();
+    return hasDetails ? ALL : REQUIRED;
+  }
+
+  /** The table's column of that name, whatever its type. */
+  static Optional<Column> details(TableShape shape) {
+    return shape.columns().stream().filter(c -> c.name().equals(DETAILS.name())).findFirst();
+  }
+
+  /** One for each of the {@link #filledColumns}, in order. */
+  static List<@Nullable Object> values(Alert alert, List<Column> columns) {
+    return Arrays.<@Nullable Object>asList(
+            alert.id(),
+            alert.connector(),
+            alert.rule(),
+            alert.severity(),
+            alert.message(),
+            Objects.toString(alert.eventTime(), null),
+            alert.raisedAt().toString(),
+            alert.topic(),
+            alert.partition(),
+            alert.offset(),
+            alert.key(),
+            alert.content(),
+            alert.context(),
+            alert.details())
+        .subList(0, columns.size());
   }
 
   static TableShape shape(TableName table) {
     List<Column> roomy =
-        COLUMNS.stream().map(c -> column(c.name(), c.type().widest(), c.nullable())).toList();
+        ALL.stream().map(c -> column(c.name(), c.type().widest(), c.nullable())).toList();
     return new TableShape(table, roomy, false);
   }
 
   /** Throws a fatal Failure unless alerts fit the table. It may have columns of its owner's too. */
   public static void check(TableShape shape) {
     List<String> faults = new ArrayList<>();
-    for (Column needed : COLUMNS) {
+    for (Column needed : REQUIRED) {
       if (shape.columns().stream().noneMatch(column -> holds(column, needed))) {
         faults.add(needed.name() + " " + needed.type() + (needed.nullable() ? " NULL" : ""));
       }
@@ -76,7 +97,7 @@ public final class AlertsTable {
     for (Column column : shape.columns()) {
       if (!column.nullable()
           && !column.hasDefault()
-          && COLUMNS.stream().noneMatch(ours -> ours.name().equals(column.name()))) {
+          && filledColumns(shape).stream().noneMatch(ours -> ours.name().equals(column.name()))) {
         faults.add("a default for " + column.name());
       }
     }
@@ -96,22 +117,22 @@ public final class AlertsTable {
   }
 
   /** Snowflake refuses PARSE_JSON inside VALUES, so a SELECT around them converts. */
-  static String merge(String table, int rows) {
-    String row = "(" + String.join(",", Collections.nCopies(COLUMNS.size(), "?")) + ")";
+  static String merge(String table, List<Column> columns, int rows) {
+    String row = "(" + String.join(",", Collections.nCopies(columns.size(), "?")) + ")";
     return "MERGE INTO %s t USING (SELECT %s FROM VALUES %s) s ON t.ALERT_ID = s.ALERT_ID WHEN NOT MATCHED THEN INSERT (%s) VALUES (%s)"
         .formatted(
             table,
-            IntStream.range(0, COLUMNS.size())
+            IntStream.range(0, columns.size())
                 .mapToObj(AlertsTable::converted)
                 .collect(joining(", ")),
             String.join(",", Collections.nCopies(rows, row)),
-            COLUMNS.stream().map(Column::name).collect(joining(", ")),
-            COLUMNS.stream().map(column -> "s." + column.name()).collect(joining(", ")));
+            columns.stream().map(Column::name).collect(joining(", ")),
+            columns.stream().map(column -> "s." + column.name()).collect(joining(", ")));
   }
 
   private static String converted(int index) {
     String bound = "column" + (index + 1);
-    Column column = COLUMNS.get(index);
+    Column column = ALL.get(index);
     String value =
         switch (column.type().kind()) {
           case VARIANT -> "PARSE_JSON(" + bound + ")";

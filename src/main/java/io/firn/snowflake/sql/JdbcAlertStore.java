@@ -8,6 +8,9 @@ import io.firn.alert.notify.AlertStore;
 import io.firn.common.Failure;
 import io.firn.row.ExactJson;
 import io.firn.row.TableName;
+import io.firn.schema.Column;
+import io.firn.schema.SchemaChange;
+import io.firn.schema.TableShape;
 import io.firn.schema.Tables;
 import io.firn.snowflake.Snowflake;
 import io.firn.snowflake.SnowflakeSettings;
@@ -21,17 +24,29 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.kafka.connect.errors.DataException;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** The alerts table and context queries over JDBC. Nothing connects until it is first used. */
 public final class JdbcAlertStore implements AlertStore {
+  private static final Logger LOG = LoggerFactory.getLogger(JdbcAlertStore.class);
+  private static final String NO_WAREHOUSE = "57P03";
+  private static final int QUOTA_SPENT = 90073;
+  private static final int UNKNOWN_COLUMN = 904;
+
   private final SnowflakeSettings settings;
   private final Tables tables;
   private final TableName table;
   private final SqlSession session;
+  private final Set<String> warnings = ConcurrentHashMap.newKeySet();
+
+  /** Those that a write fills. */
+  private volatile List<Column> columns = AlertsTable.ALL;
 
   public JdbcAlertStore(Snowflake snowflake, AlertSettings alerts) {
     settings = snowflake.settings();
@@ -56,8 +71,42 @@ public final class JdbcAlertStore implements AlertStore {
               .formatted(AlertSettings.TABLE, e.getMessage(), grant()),
           e.getCause());
     }
-    AlertsTable.check(
-        tables.describe(table).orElseThrow(() -> Failure.tryLater(table + " was dropped.")));
+    TableShape shape = describe();
+    AlertsTable.check(shape);
+    if (AlertsTable.details(shape).isEmpty()) {
+      addDetails();
+      shape = describe();
+    }
+    columns = AlertsTable.filledColumns(shape);
+    if (AlertsTable.details(shape).isPresent() && !columns.contains(AlertsTable.DETAILS)) {
+      warnOnce(
+          "The column DETAILS of the alerts table %s is not a VARIANT, so Firn leaves it alone and writes alerts without their details. To get them, rename that column and restart the connector."
+              .formatted(table));
+    }
+  }
+
+  private TableShape describe() {
+    return tables.describe(table).orElseThrow(() -> Failure.tryLater(table + " was dropped."));
+  }
+
+  private void addDetails() {
+    List<Column> details = List.of(AlertsTable.DETAILS);
+    try {
+      tables.alter(table, new SchemaChange(details, List.of(), List.of()));
+    } catch (Failure e) {
+      if (e.kind() != Failure.Kind.FATAL) {
+        throw e;
+      }
+      warnOnce(
+          "Firn may not add the column DETAILS to the alerts table %s, so it writes alerts without their details. To get them, have the table's owner run this, and restart the connector: %s"
+              .formatted(table, TableSql.add(settings.qualified(table), details)));
+    }
+  }
+
+  private void warnOnce(String warning) {
+    if (warnings.add(warning)) {
+      LOG.warn(warning);
+    }
   }
 
   /**
@@ -66,9 +115,10 @@ public final class JdbcAlertStore implements AlertStore {
    */
   @Override
   public void write(List<Alert> alerts) {
-    String sql = AlertsTable.merge(settings.qualified(table), alerts.size());
+    List<Column> filled = columns;
+    String sql = AlertsTable.merge(settings.qualified(table), filled, alerts.size());
     List<@Nullable Object> values = new ArrayList<>();
-    alerts.forEach(alert -> values.addAll(AlertsTable.values(alert)));
+    alerts.forEach(alert -> values.addAll(AlertsTable.values(alert, filled)));
     try {
       session.run(
           "write to the alerts table " + table,
@@ -79,19 +129,20 @@ public final class JdbcAlertStore implements AlertStore {
             }
           });
     } catch (Failure e) {
-      throw explain(e);
+      throw explain(e, filled);
     }
   }
 
-  private Failure explain(Failure e) {
+  /**
+   * Goes by Snowflake's codes. A message holds the names of objects and the values of rows, so a
+   * word in it proves nothing.
+   */
+  private Failure explain(Failure e, List<Column> tried) {
     String message = String.valueOf(e.getMessage());
-    // A spent quota has the SQLSTATE of bad data, so only the words tell that it may pass.
-    if (message.toLowerCase(Locale.ROOT).matches(".*\\bwarehouse\\b.*")) {
+    if (e.getCause() instanceof SQLException cause && isAboutWarehouse(cause)) {
       String advice = " Check %s, and that the role has USAGE on that warehouse.";
       return new Failure(
-          Failure.Kind.TRY_LATER,
-          message + advice.formatted(AlertSettings.WAREHOUSE),
-          e.getCause());
+          Failure.Kind.TRY_LATER, message + advice.formatted(AlertSettings.WAREHOUSE), cause);
     }
     if (SqlSession.isMissingObject(e)) {
       return new Failure(Failure.Kind.TRY_LATER, message, e.getCause());
@@ -100,10 +151,25 @@ public final class JdbcAlertStore implements AlertStore {
       return new Failure(Failure.Kind.FATAL, message + " Run: " + grant(), e.getCause());
     }
     if (e.kind() == Failure.Kind.FATAL) {
-      // If someone has altered the table, this says so in better words.
+      // If someone has altered the table, this adapts to it or says so in better words.
       prepare();
+      if (!tried.equals(columns)
+          || (e.getCause() instanceof SQLException cause
+              && cause.getErrorCode() == UNKNOWN_COLUMN)) {
+        return new Failure(Failure.Kind.TRY_LATER, message, e.getCause());
+      }
     }
     return e;
+  }
+
+  /**
+   * A warehouse that cannot resume, as when its quota is spent, has the SQLSTATE of bad data and
+   * one of several codes. Snowflake's own first word tells it apart, since no name can stand there.
+   */
+  private static boolean isAboutWarehouse(SQLException e) {
+    return NO_WAREHOUSE.equals(e.getSQLState())
+        || e.getErrorCode() == QUOTA_SPENT
+        || SqlSession.oneLine(e).startsWith("Warehouse '");
   }
 
   private String grant() {
@@ -143,15 +209,15 @@ public final class JdbcAlertStore implements AlertStore {
 
   private static List<Map<String, @Nullable Object>> rows(ResultSet result, int maxRows)
       throws SQLException {
-    ResultSetMetaData columns = result.getMetaData();
+    ResultSetMetaData metadata = result.getMetaData();
     List<Map<String, @Nullable Object>> rows = new ArrayList<>();
     while (rows.size() < maxRows && result.next()) {
       Map<String, @Nullable Object> row = new LinkedHashMap<>();
-      for (int i = 1; i <= columns.getColumnCount(); i++) {
-        String name = columns.getColumnLabel(i);
+      for (int i = 1; i <= metadata.getColumnCount(); i++) {
+        String name = metadata.getColumnLabel(i);
         row.put(
             row.containsKey(name) ? name + "_" + i : name,
-            value(result, i, columns.getColumnTypeName(i)));
+            value(result, i, metadata.getColumnTypeName(i)));
       }
       rows.add(row);
     }
