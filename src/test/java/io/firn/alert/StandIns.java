@@ -20,26 +20,26 @@ import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 
 /** PagerDuty, Slack and a webhook on loopback. Each refuses what breaks its documented limits. */
-final class StandIns implements AutoCloseable {
-  static final String ROUTING_KEY = "0123456789abcdef0123456789abcdef";
-  static final String SECRET = "signing secret";
+public final class StandIns implements AutoCloseable {
+  public static final String ROUTING_KEY = "0123456789abcdef0123456789abcdef";
+  public static final String SECRET = "signing secret";
 
-  final List<JsonNode> pagerDuty = new CopyOnWriteArrayList<>();
-  final List<JsonNode> slack = new CopyOnWriteArrayList<>();
-  final List<JsonNode> webhook = new CopyOnWriteArrayList<>();
-  final List<String> refused = new CopyOnWriteArrayList<>();
+  public final List<JsonNode> pagerDuty = new CopyOnWriteArrayList<>();
+  public final List<JsonNode> slack = new CopyOnWriteArrayList<>();
+  public final List<JsonNode> webhook = new CopyOnWriteArrayList<>();
+  public final List<String> refused = new CopyOnWriteArrayList<>();
 
   private final HttpServer server;
   private final List<Long> pagedAt = new ArrayList<>();
   private long slackFreeAt = Long.MIN_VALUE;
 
-  StandIns() throws IOException {
+  public StandIns() throws IOException {
     server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
     server.createContext("/", this::handle);
     server.start();
   }
 
-  String url(String path) {
+  public String url(String path) {
     return "http://127.0.0.1:" + server.getAddress().getPort() + path;
   }
 

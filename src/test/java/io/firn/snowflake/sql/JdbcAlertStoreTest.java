@@ -1,5 +1,6 @@
 package io.firn.snowflake.sql;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -11,6 +12,8 @@ import io.firn.snowflake.Snowflake;
 import io.firn.snowflake.SnowflakeSettings;
 import io.firn.testing.Account;
 import io.firn.tools.emulator.streaming.Fault;
+import java.io.ByteArrayOutputStream;
+import java.io.PrintStream;
 import java.math.BigDecimal;
 import java.time.Duration;
 import java.time.Instant;
@@ -27,7 +30,17 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-class JdbcAlertStoreTest {
+public class JdbcAlertStoreTest {
+  /** As release 0.1.0 created them. */
+  public static final String FIRST_COLUMNS =
+      """
+      (ALERT_ID VARCHAR NOT NULL, CONNECTOR VARCHAR NOT NULL, RULE_NAME VARCHAR NOT NULL,
+      SEVERITY VARCHAR NOT NULL, MESSAGE VARCHAR NOT NULL, EVENT_TIME TIMESTAMP_LTZ(9),
+      RAISED_AT TIMESTAMP_LTZ(9) NOT NULL, TOPIC VARCHAR NOT NULL,
+      KAFKA_PARTITION NUMBER(38,0) NOT NULL, KAFKA_OFFSET NUMBER(38,0) NOT NULL,
+      RECORD_KEY VARIANT, RECORD_CONTENT VARIANT, CONTEXT VARIANT)""";
+
+  private static final String DETAILS = "{\"group\":\"root\"}";
   private static final String HOSTILE = "'); drop table alerts; -- \\ ? é😀";
   private static final Instant AT = Instant.parse("2026-03-01T10:00:00.123456Z");
 
@@ -61,6 +74,7 @@ class JdbcAlertStoreTest {
     assertThat(OffsetDateTime.parse(row.get("EVENT_TIME").toString()).toInstant()).isEqualTo(AT);
     assertThat(row.get("RECORD_KEY")).hasToString("\"42\"");
     assertThat(row.get("RECORD_CONTENT")).hasToString("{\"n\":18446744073709551617}");
+    assertThat(row.get("DETAILS")).hasToString(DETAILS);
   }
 
   @Test
@@ -127,6 +141,103 @@ class JdbcAlertStoreTest {
     assertFails(() -> prepareAndWrite(store, List.of(alert(2))), Failure.Kind.FATAL, "GRANT");
   }
 
+  @Test
+  @Tag("behaviour")
+  void aTableOfTheFirstReleaseGainsDetailsAndKeepsItsRows() {
+    account = Account.create();
+    account.execute("CREATE TABLE alerts " + FIRST_COLUMNS);
+    account.execute(
+        "INSERT INTO alerts SELECT 'id1', 'c', 'r', 'info', 'old', NULL, CURRENT_TIMESTAMP(), 't', 0, 0, NULL, NULL, NULL");
+    JdbcAlertStore store = store("alerts");
+    prepareAndWrite(store, List.of(alert(1), alert(2)));
+    assertThat(column("MESSAGE")).containsExactly("old", HOSTILE);
+    assertThat(column("DETAILS")).containsExactly("null", DETAILS);
+
+    account.execute("ALTER TABLE alerts DROP COLUMN details");
+    assertFails(() -> store.write(List.of(alert(3))), Failure.Kind.TRY_LATER, "DETAILS");
+    prepareAndWrite(store, List.of(alert(3)));
+    assertThat(column("DETAILS")).containsExactly("null", "null", DETAILS);
+  }
+
+  @Test
+  @Tag("behaviour")
+  void detailsOfAnotherTypeAreLeftToTheTablesOwner() {
+    account = Account.create();
+    account.execute("CREATE TABLE alerts " + FIRST_COLUMNS);
+    account.execute("ALTER TABLE alerts ADD COLUMN details VARCHAR");
+    assertThat(logOfTwoWrites(store("alerts"))).containsOnlyOnce("is not a VARIANT");
+    assertThat(column("DETAILS")).containsExactly("null", "null");
+  }
+
+  @Test
+  void withoutTheRightToAlterAlertsAreWrittenAndTheLoggedStatementAddsDetails() {
+    account = Account.isolated();
+    account.execute("CREATE TABLE alerts " + FIRST_COLUMNS);
+    Map<String, String> writer = roleWith("SELECT, INSERT ON TABLE alerts");
+    String log = logOfTwoWrites(store("alerts", writer));
+    assertThat(log).containsOnlyOnce("ALTER TABLE");
+    assertThat(account.query("SELECT * FROM alerts"))
+        .hasSize(2)
+        .allMatch(row -> !row.containsKey("DETAILS"));
+
+    account.execute(log.substring(log.indexOf("ALTER TABLE")).lines().findFirst().orElseThrow());
+    prepareAndWrite(store("alerts", writer), List.of(alert(3)));
+    assertThat(column("DETAILS")).containsExactly("null", "null", DETAILS);
+  }
+
+  @Test
+  void aMissingGrantIsNotTakenForAnOutageBecauseOfTheTablesName() {
+    account = Account.isolated();
+    store("warehouse").prepare();
+    JdbcAlertStore store = store("warehouse", roleWith("SELECT ON TABLE \"WAREHOUSE\""));
+    assertFails(
+        () -> prepareAndWrite(store, List.of(alert(1))),
+        Failure.Kind.FATAL,
+        "GRANT SELECT, INSERT");
+  }
+
+  /** The settings of a new role that may use the schema and the warehouse, and has this grant. */
+  private Map<String, String> roleWith(String grant) {
+    Map<String, Object> current =
+        account
+            .query(
+                "SELECT CURRENT_USER() u, CURRENT_DATABASE() d, CURRENT_SCHEMA() s, CURRENT_WAREHOUSE() w")
+            .get(0);
+    account.execute("USE ROLE ACCOUNTADMIN");
+    account.execute("CREATE ROLE writer");
+    account.execute("GRANT ROLE writer TO USER " + current.get("U"));
+    for (String privilege :
+        List.of(
+            "USAGE ON DATABASE " + current.get("D"),
+            "USAGE ON SCHEMA " + current.get("S"),
+            "USAGE ON WAREHOUSE " + current.get("W"),
+            grant)) {
+      account.execute("GRANT " + privilege + " TO ROLE writer");
+    }
+    Map<String, String> settings = account.settings();
+    settings.put("snowflake.role.name", "writer");
+    return settings;
+  }
+
+  private List<String> column(String name) {
+    return account.query("SELECT * FROM alerts ORDER BY alert_id").stream()
+        .map(row -> String.valueOf(row.get(name)))
+        .toList();
+  }
+
+  private static String logOfTwoWrites(JdbcAlertStore store) {
+    PrintStream usual = System.err;
+    ByteArrayOutputStream log = new ByteArrayOutputStream();
+    System.setErr(new PrintStream(log, true, UTF_8));
+    try {
+      prepareAndWrite(store, List.of(alert(1)));
+      prepareAndWrite(store, List.of(alert(2)));
+    } finally {
+      System.setErr(usual);
+    }
+    return log.toString(UTF_8);
+  }
+
   private static void prepareAndWrite(JdbcAlertStore store, List<Alert> alerts) {
     store.prepare();
     store.write(alerts);
@@ -145,6 +256,10 @@ class JdbcAlertStoreTest {
   private JdbcAlertStore store(String table, String service) {
     Map<String, String> settings = account.settings();
     settings.put(SnowflakeSettings.SERVICE, service);
+    return store(table, settings);
+  }
+
+  private JdbcAlertStore store(String table, Map<String, String> settings) {
     ConfigDef definition = new ConfigDef();
     AlertSettings.define(definition);
     var config = new AbstractConfig(definition, Map.of(AlertSettings.TABLE, table), false);
@@ -169,6 +284,6 @@ class JdbcAlertStoreTest {
         "\"42\"",
         content,
         null,
-        "{}");
+        DETAILS);
   }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.common.hash.Hashing;
+import io.firn.snowflake.sql.JdbcAlertStoreTest;
 import io.firn.testing.Account;
 import io.firn.tools.cli.Firn;
 import io.firn.tools.emulator.Emulator;
@@ -162,6 +163,13 @@ class CheckCommandTest {
       throws IOException {
     admin(sql);
     assertFailsOnce(subject, cure);
+  }
+
+  @Test
+  void anAlertsTableOfTheFirstReleasePasses() throws IOException {
+    admin("CREATE TABLE @S.ALERTS " + JdbcAlertStoreTest.FIRST_COLUMNS);
+    admin("GRANT SELECT, INSERT ON TABLE @S.ALERTS TO ROLE @R");
+    assertThat(check().text()).contains("table ALERTS for alerts: It exists.", "No problem found.");
   }
 
   @Test
