@@ -203,7 +203,7 @@ public final class FirnSinkConfig {
 
   /** The topic's name after the transforms, or null if that may depend on the record. */
   public @Nullable String renamed(String topic) {
-    return routing.foresee(topic);
+    return routing.renamedTopic(topic);
   }
 
   /** {@code v3} or {@code v4}. */

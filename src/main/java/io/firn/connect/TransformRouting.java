@@ -55,7 +55,7 @@ final class TransformRouting implements Routing {
   }
 
   @Override
-  public @Nullable String foresee(String topic) {
+  public @Nullable String renamedTopic(String topic) {
     if (!foreseeable) {
       return null;
     }
@@ -73,6 +73,6 @@ final class TransformRouting implements Routing {
   public boolean hasOneSource(String renamed) {
     return foreseeable
         && (renamings.isEmpty()
-            || topics.stream().filter(topic -> renamed.equals(foresee(topic))).count() == 1);
+            || topics.stream().filter(topic -> renamed.equals(renamedTopic(topic))).count() == 1);
   }
 }

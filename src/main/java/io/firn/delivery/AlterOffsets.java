@@ -21,11 +21,12 @@ public final class AlterOffsets {
   private AlterOffsets() {}
 
   /**
-   * Safe to repeat.
+   * Safe to repeat. To read on from offset 1000 the token becomes 999, and for a reset -1.
    *
    * @param offsets the next offset to read in each partition, or null to follow the group
    */
-  public static void to(Map<TopicPartition, @Nullable Long> offsets, DeliveryDependencies sink) {
+  public static void to(
+      Map<TopicPartition, @Nullable Long> offsets, DeliveryDependencies dependencies) {
     if (offsets.isEmpty()) {
       throw Failure.fatal(
           "Kafka holds no offsets for this connector, so Firn cannot tell which channels to reset."
@@ -39,23 +40,23 @@ public final class AlterOffsets {
     Map<TableName, Boolean> exists = new HashMap<>();
     offsets.forEach(
         (partition, offset) -> {
-          String renamed = sink.routing().foresee(partition.topic());
+          String renamed = dependencies.routing().renamedTopic(partition.topic());
           if (renamed == null) {
             throw Failure.fatal(
                 "This connector's transforms may send topic %s to any table, so Firn cannot find its channels.%s"
                     .formatted(partition.topic(), BY_GENERATION));
           }
-          ChannelKey key = sink.key(partition.topic(), partition.partition(), renamed);
-          String token = new OffsetToken(offset == null ? -1 : offset - 1, null).text();
+          ChannelKey key = dependencies.key(partition, renamed);
+          String token = Long.toString(offset == null ? -1 : offset - 1);
           if (exists.computeIfAbsent(
-              key.table(), table -> sink.tables().describe(table).isPresent())) {
-            moves.add(() -> sink.channels().open(key, token).close());
+              key.table(), table -> dependencies.tables().describe(table).isPresent())) {
+            moves.add(() -> dependencies.channels().open(key, token).close());
           }
         });
-    try (IoThreads workers = new PooledIoThreads("offsets")) {
+    try (IoThreads io = new PooledIoThreads("offsets")) {
       CompletableFuture.allOf(
               moves.stream()
-                  .map(move -> CompletableFuture.runAsync(move, workers::open))
+                  .map(move -> CompletableFuture.runAsync(move, io::open))
                   .toArray(CompletableFuture[]::new))
           .join();
     } catch (CompletionException e) {

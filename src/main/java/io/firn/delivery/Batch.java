@@ -1,5 +1,7 @@
 package io.firn.delivery;
 
+import io.firn.common.MetricsRegistry;
+import io.firn.delivery.Delivery.Metric;
 import io.firn.schema.Fit;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -19,7 +21,7 @@ final class Batch {
   private int size;
   private int committed;
   private long bytes = OVERHEAD_BYTES;
-  private @Nullable String mark;
+  private long sentAt;
 
   Batch(long createdAt) {
     this.createdAt = createdAt;
@@ -38,8 +40,12 @@ final class Batch {
   }
 
   /** No row is added after this, so other threads may read the offsets and tokens. */
-  void seal(@Nullable String alertMark) {
-    mark = alertMark;
+  void sent(long now) {
+    sentAt = now;
+  }
+
+  long sentAt() {
+    return sentAt;
   }
 
   /** Hands the rows over, once: a rewind, not this batch, is what brings lost rows back. */
@@ -50,18 +56,18 @@ final class Batch {
   }
 
   /** Counts the rows up to the token as stored, and returns whether that is all of them. */
-  boolean commitThrough(long token, Counters counters) {
+  boolean commitThrough(long token, MetricsRegistry<Metric> metrics) {
     int from = committed;
     while (committed < size && offsets[committed] <= token) {
       committed++;
     }
-    counters.add(Counters.Name.ROWS_STORED, committed - from);
-    counters.add(Counters.Name.ROWS_RESCUED, rescued.get(from, committed).cardinality());
+    metrics.add(Metric.ROWS_STORED, committed - from);
+    metrics.add(Metric.ROWS_RESCUED, rescued.get(from, committed).cardinality());
     return committed == size;
   }
 
   String token(int row) {
-    return new OffsetToken(offsets[row], mark).text();
+    return Long.toString(offsets[row]);
   }
 
   long offset(int row) {
@@ -72,7 +78,7 @@ final class Batch {
     return offsets[committed];
   }
 
-  long last() {
+  long lastOffset() {
     return offsets[size - 1];
   }
 
@@ -80,9 +86,10 @@ final class Batch {
     return bytes;
   }
 
-  /** Takes the batch out of the budget, once. */
-  void release(Counters counters) {
-    counters.add(Counters.Name.BUFFERED_BYTES, -bytes);
+  /** Drops the rows and frees their share of the buffer. It is safe to repeat. */
+  void release(MetricsRegistry<Metric> metrics) {
+    takeRows();
+    metrics.add(Metric.BUFFERED_BYTES, -bytes);
     bytes = 0;
   }
 }

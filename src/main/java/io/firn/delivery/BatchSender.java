@@ -2,7 +2,6 @@ package io.firn.delivery;
 
 import io.firn.common.Failure;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -11,118 +10,126 @@ import java.util.concurrent.CountDownLatch;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Hands batches to their channels and follows them until Snowflake has committed them. */
+/** Appends batches to their channels, and follows them until Snowflake has committed them. */
 final class BatchSender {
   private static final Logger log = LoggerFactory.getLogger(BatchSender.class);
 
   private static final long STATUS_INTERVAL_MILLIS = 1000;
-  private static final long HURRIED_INTERVAL_MILLIS = 200;
+  private static final long URGENT_INTERVAL_MILLIS = 200;
   private static final Duration FLUSH_LIMIT = Duration.ofSeconds(10);
 
   /**
-   * With the wait for alerts, this keeps within the five seconds that Connect gives a task to stop.
+   * A Snowflake that keeps up commits something this often, and any row this long after its lag.
    */
-  private static final Duration CLOSE_LIMIT = Duration.ofMillis(2500);
+  private static final long HEALTHY_COMMIT_GAP_MILLIS = 2000;
 
-  private final DeliveryDependencies sink;
-  private final IoThreads workers;
-  private final AsyncCalls jobs;
-  private final ChannelOpener recovery;
+  private static final long HEALTHY_COMMIT_DELAY_MILLIS = 10_000;
+
+  private final DeliveryDependencies dependencies;
+  private final IoThreads io;
+  private final ChannelOpener opener;
   private boolean polling;
   private boolean flushing;
+  private boolean appendedSinceWait;
   private long polledAt;
+  private long lastCommitAt;
   private long flushDueAt = Long.MIN_VALUE;
   private long bytesSinceFlush;
 
-  BatchSender(
-      DeliveryDependencies sink, IoThreads workers, AsyncCalls jobs, ChannelOpener recovery) {
-    this.sink = sink;
-    this.workers = workers;
-    this.jobs = jobs;
-    this.recovery = recovery;
-    polledAt = workers.now();
+  BatchSender(DeliveryDependencies dependencies, IoThreads io, ChannelOpener opener) {
+    this.dependencies = dependencies;
+    this.io = io;
+    this.opener = opener;
+    polledAt = io.now();
+    lastCommitAt = io.now();
   }
 
-  void send(ChannelState lane) {
-    ChannelSession writer = lane.writer();
-    if (writer == null) {
-      return;
-    }
-    for (Batch batch = lane.nextToSend(); batch != null; batch = lane.nextToSend()) {
-      append(lane, writer, batch);
+  /** Appends the batches that may go now. */
+  void send(ChannelState state) {
+    for (Batch batch = state.nextToSend(); batch != null; batch = state.nextToSend()) {
+      append(state, Objects.requireNonNull(state.session()), batch);
     }
   }
 
-  private void append(ChannelState lane, ChannelSession writer, Batch batch) {
+  private void append(ChannelState state, ChannelSession session, Batch batch) {
+    batch.sent(io.now());
     bytesSinceFlush += batch.bytes();
-    workers.append(
+    appendedSinceWait = true;
+    io.append(
         () -> {
           try {
-            Map<Long, String> refused = writer.append(batch);
+            Map<Long, String> refused = session.append(batch);
             if (!refused.isEmpty()) {
-              jobs.post(
+              io.onTaskThread(
                   () -> {
-                    lane.refuse(refused);
-                    recovery.fail(
-                        lane,
-                        writer,
-                        Failure.tryLater("The client refused " + refused.size() + " row(s)"));
+                    state.refuse(refused);
+                    String reason = "The client refused " + refused.size() + " row(s)";
+                    opener.fail(state, session, Failure.tryLater(reason));
                   });
             }
           } catch (RuntimeException | Error e) {
-            jobs.post(() -> recovery.fail(lane, writer, AsyncCalls.retriable(e)));
+            io.onTaskThread(() -> opener.fail(state, session, IoThreads.retriableOrThrow(e)));
           }
         });
   }
 
-  /** Recovers a lane whose rows have waited too long, which no error may ever announce. */
-  void checkStall(ChannelState lane, long now) {
-    ChannelSession writer = lane.writer();
-    if (writer != null && lane.oldestAt() < now - sink.patienceMillis()) {
-      recovery.fail(
-          lane,
-          writer,
-          Failure.tryLater(
-              "Rows have been uncommitted for %d s (%s)"
-                  .formatted((now - lane.oldestAt()) / 1000, DeliverySettings.STALL_TIMEOUT)));
+  /** Keeps the task thread from running far ahead of the append thread. */
+  void awaitEarlierAppends() {
+    if (appendedSinceWait) {
+      appendedSinceWait = false;
+      io.awaitEarlierAppends();
     }
   }
 
+  /** Reopens a channel whose rows have waited too long. No error need ever announce that. */
+  void checkStall(ChannelState state, long now) {
+    long waited = state.awaitedSnowflakeMillis(now);
+    if (waited > dependencies.stallMillis()) {
+      String reason =
+          "Rows have been uncommitted for %d s (%s)"
+              .formatted(waited / 1000, DeliverySettings.STALL_TIMEOUT);
+      opener.fail(state, Objects.requireNonNull(state.session()), Failure.tryLater(reason));
+    }
+  }
+
+  /** Whether Snowflake commits at a healthy pace, given the age of the task's oldest row. */
+  boolean keepingUp(long oldestRowAge, long now) {
+    return Math.min(oldestRowAge, now - lastCommitAt) <= HEALTHY_COMMIT_GAP_MILLIS
+        && oldestRowAge <= dependencies.flushLag().toMillis() + HEALTHY_COMMIT_DELAY_MILLIS;
+  }
+
   /**
-   * Asks for the status of the lanes, if that is due.
+   * Flushes early, and asks for the channels' tokens, if either is due.
    *
-   * @param lanes those that are open and have uncommitted rows
-   * @param crowded whether half of the buffer is in use
+   * @param states those that are waiting for Snowflake to commit
    */
-  void follow(List<ChannelState> lanes, boolean crowded, long now) {
-    // Faults that come more often than the flush lag would otherwise let nothing commit.
-    boolean troubled = lanes.stream().anyMatch(lane -> lane.trouble.any());
+  void pollStatus(List<ChannelState> states, boolean bufferHalfFull, long now) {
+    // Failures that come more often than the flush lag would otherwise let nothing commit.
+    boolean failing = states.stream().anyMatch(ChannelState::isFailing);
     if (!flushing && now >= flushDueAt) {
-      if (troubled) {
+      if (failing) {
         flush(FLUSH_LIMIT);
-      } else if (crowded && bytesSinceFlush >= sink.settings().bufferBytes() / 3) {
+      } else if (bufferHalfFull && bytesSinceFlush >= dependencies.settings().bufferBytes() / 3) {
         // No waiting, so that the next third can leave while this one commits.
         flush(Duration.ZERO);
       }
     }
-    boolean hurry = crowded || troubled;
-    if (polling || now - polledAt < (hurry ? HURRIED_INTERVAL_MILLIS : STATUS_INTERVAL_MILLIS)) {
+    long interval = bufferHalfFull || failing ? URGENT_INTERVAL_MILLIS : STATUS_INTERVAL_MILLIS;
+    if (polling || now - polledAt < interval) {
       return;
     }
-    List<ChannelSession> writers = new ArrayList<>();
-    for (ChannelState lane : lanes) {
-      writers.add(Objects.requireNonNull(lane.writer()));
-    }
-    List<Channel> channels = writers.stream().map(writer -> writer.channel).toList();
+    List<ChannelSession> sessions =
+        states.stream().map(state -> Objects.requireNonNull(state.session())).toList();
+    List<Channel> channels = sessions.stream().map(session -> session.channel).toList();
     polling = true;
     polledAt = now;
-    jobs.run(
-        workers::poll,
-        () -> sink.channels().status(channels),
+    io.call(
+        io::poll,
+        () -> dependencies.channels().status(channels),
         statuses -> {
           polling = false;
-          for (int i = 0; i < lanes.size(); i++) {
-            update(lanes.get(i), writers.get(i), statuses.get(i));
+          for (int i = 0; i < states.size(); i++) {
+            update(states.get(i), sessions.get(i), statuses.get(i));
           }
         },
         failure -> {
@@ -132,49 +139,54 @@ final class BatchSender {
         });
   }
 
-  private void update(ChannelState lane, ChannelSession writer, Channel.Status status) {
-    if (lane.writer() != writer) {
+  private void update(ChannelState state, ChannelSession session, Channel.Status status) {
+    if (state.session() != session) {
       return;
     }
     Failure failure = status.failure();
     if (failure != null) {
-      recovery.fail(lane, writer, AsyncCalls.retriable(failure));
+      opener.fail(state, session, IoThreads.retriableOrThrow(failure));
       return;
     }
-    OffsetToken token = OffsetToken.parse(status.token(), writer.channel.name());
-    if (token.offset() > lane.written()) {
-      recovery.fail(
-          lane,
-          writer,
+    long token = OffsetToken.parse(status.token(), session.channel.name()).offset();
+    if (token > state.lastSent()) {
+      opener.fail(
+          state,
+          session,
           new Failure(Failure.Kind.CHANNEL_TAKEN, "Another writer has moved the token", null));
       return;
     }
-    recovery.countSkipped(lane, status);
-    lane.commit(token);
+    opener.reportSkippedRows(state, status, false);
+    if (state.commitThrough(token)) {
+      lastCommitAt = io.now();
+    }
   }
 
   private void flush(Duration limit) {
     flushing = true;
     bytesSinceFlush = 0;
-    jobs.run(
-        job -> workers.append(() -> workers.poll(job)),
+    io.call(
+        this::afterQueuedAppends,
         () -> {
-          sink.channels().flush(limit);
-          return workers.now();
+          dependencies.channels().flush(limit);
+          return io.now();
         },
         flushedAt -> {
           flushing = false;
-          // Ask for the tokens at once, and give them time to arrive before judging the buffer
-          // again.
+          // Ask for the tokens at once, and let them arrive before deciding on another flush.
           polledAt = flushedAt - STATUS_INTERVAL_MILLIS;
-          flushDueAt = workers.now() + HURRIED_INTERVAL_MILLIS;
+          flushDueAt = io.now() + URGENT_INTERVAL_MILLIS;
         },
         failure -> {
           flushing = false;
-          flushDueAt = workers.now() + STATUS_INTERVAL_MILLIS;
+          flushDueAt = io.now() + STATUS_INTERVAL_MILLIS;
           log.debug(
               "A flush failed; the channels' status will tell which must be reopened", failure);
         });
+  }
+
+  private void afterQueuedAppends(Runnable job) {
+    io.append(() -> io.poll(job));
   }
 
   /** Whether an answer that frees memory is on its way. */
@@ -183,33 +195,27 @@ final class BatchSender {
   }
 
   /**
-   * For partitions that are leaving: flushes their rows and writes their bookmarks, within a limit.
-   * Neither is needed for exactly-once; they only spare the next owner repeated work.
+   * Flushes the rows of partitions that are leaving, within the limit. Exactly-once does not need
+   * this; it only spares the next owner repeated work.
    */
-  void finish(Collection<PartitionState> partitions) {
-    boolean uncommitted = false;
-    for (PartitionState partition : partitions) {
-      for (ChannelState lane : partition.lanes.values()) {
-        send(lane);
-        uncommitted |= lane.hasUncommitted() && lane.writer() != null;
-      }
+  void flushBeforeClose(Collection<PartitionState> leaving, Duration limit) {
+    List<ChannelState> states =
+        leaving.stream().flatMap(partition -> partition.channels().stream()).toList();
+    states.forEach(this::send);
+    if (states.stream().noneMatch(ChannelState::awaitsSnowflake)) {
+      return;
     }
-    CountDownLatch done = new CountDownLatch(uncommitted ? 1 : 0);
-    if (uncommitted) {
-      workers.append(() -> workers.poll(attempt(() -> sink.channels().flush(CLOSE_LIMIT), done)));
-    }
-    workers.await(done, CLOSE_LIMIT);
-  }
-
-  private static Runnable attempt(Runnable work, CountDownLatch done) {
-    return () -> {
-      try {
-        work.run();
-      } catch (Failure e) {
-        log.info("Leaving unfinished work to the partitions' next owner: {}", e.getMessage());
-      } finally {
-        done.countDown();
-      }
-    };
+    CountDownLatch done = new CountDownLatch(1);
+    afterQueuedAppends(
+        () -> {
+          try {
+            dependencies.channels().flush(limit);
+          } catch (Failure e) {
+            log.info("Leaving uncommitted rows to the partitions' next owner: {}", e.getMessage());
+          } finally {
+            done.countDown();
+          }
+        });
+    io.await(done, limit);
   }
 }

@@ -8,7 +8,7 @@ import io.firn.row.TableName;
  * @param topic the original topic, before any transform
  * @param generation the topic's entry in {@code firn.generation}, or 0
  * @param renamed the topic after the transforms, under which Snowflake's connector kept its token
- * @param bookmark true for the partition's second channel, which carries no rows, only a token
+ * @param bookmark true for the channel without rows in which release 0.1.0 kept a second mark
  */
 public record ChannelKey(
     TableName table,

@@ -8,8 +8,8 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One opening of a channel, with the table's shape at that time. Its identity tags what other
- * threads report, so that news of an earlier opening is ignored.
+ * One opening of a channel, with the table's shape at that time. Other threads name the session
+ * with each result, so that a late result from an earlier opening is ignored.
  */
 final class ChannelSession {
   final Channel channel;

@@ -1,5 +1,8 @@
 package io.firn.delivery;
 
+import io.firn.common.Backoff;
+import io.firn.common.Failure;
+import io.firn.delivery.Delivery.Metric;
 import io.firn.schema.Fit;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -10,89 +13,180 @@ import org.jspecify.annotations.Nullable;
 
 /** The progress of one partition's rows into one table, across reopenings of their channel. */
 final class ChannelState {
-  /** In any state but OPEN the lane takes no rows, and its partition is paused. */
-  enum State {
-    /** To be opened at {@link #openAt}. */
+  static final long TAKEOVER_WINDOW_MINUTES = 10;
+
+  private static final Backoff REOPEN_BACKOFF = new Backoff(100, 15_000);
+  private static final long LONGEST_ATTEMPT_MILLIS = 15 * 60_000;
+
+  /** Only an OPEN channel takes rows. */
+  private enum Phase {
+    /** It is to be opened at {@link #openAt}. */
     CLOSED,
     OPENING,
     OPEN,
-    /** The table is being read again, in case it now takes a record that its old shape refused. */
-    CHECKING,
+    /** The table is being described again, in case it now takes a record that did not fit. */
+    DESCRIBING,
     /** The table is being altered, after which the channel is reopened. */
     ALTERING,
-    /** The partition has left this task. Read by other threads, which then drop their work. */
-    GONE
+    /** The task no longer uses it. Other threads read this, and then drop their work. */
+    RELEASED
   }
 
   final PartitionState partition;
   final ChannelKey key;
-  final RetryState trouble = new RetryState();
-  volatile State state = State.CLOSED;
-  long openAt = Long.MIN_VALUE;
-  long usedAt;
 
-  /** Whether the last failure is known to be another writer's doing. */
-  boolean taken;
+  private volatile Phase phase = Phase.CLOSED;
+  private @Nullable ChannelSession session;
+  private boolean everOpened;
+  private long openAt = Long.MIN_VALUE;
+  private long usedAt;
 
-  /** The server's count of skipped rows when last seen, or -1. */
-  long skippedRows = -1;
-
-  /** Records up to this offset were read before the table last was. */
-  long shapeKnownThrough = -1;
-
-  long shapeCheckDueAt = Long.MIN_VALUE;
+  /** The batch of the current put. */
+  private @Nullable Batch filling;
 
   private final Deque<Batch> uncommitted = new ArrayDeque<>();
-  private final Deque<Batch> unsent = new ArrayDeque<>();
-  private final NavigableMap<Long, String> refused = new TreeMap<>();
-  private @Nullable ChannelSession writer;
-  private @Nullable Batch filling;
-  private OffsetToken committed = OffsetToken.NONE;
 
-  /** The channel holds, or has been promised, every row up to this offset. */
-  private long written = -1;
+  /** The tail of {@link #uncommitted} that has not been appended yet. */
+  private final Deque<Batch> unsent = new ArrayDeque<>();
+
+  private final NavigableMap<Long, String> refusedByClient = new TreeMap<>();
+  private long committedToken = -1;
+
+  /** Each of this channel's rows up to this offset is committed or in a batch. */
+  private long lastRow = -1;
+
+  /** The table was described after this offset was read, so a mismatch at or below it is real. */
+  private long describedAfterOffset = -1;
+
+  private long describedAgainAt = Long.MIN_VALUE;
+  private long rowsSkippedByServer;
+
+  /** Failures since the channel last made progress, and when the first and the last happened. */
+  private int failures;
+
+  private long firstFailureAt;
+  private long lastFailureAt;
+  private boolean fencedByAnotherWriter;
+  private final Deque<Long> takeoverTimes = new ArrayDeque<>(0);
 
   ChannelState(PartitionState partition, ChannelKey key) {
     this.partition = partition;
     this.key = key;
   }
 
-  @Nullable ChannelSession writer() {
-    return writer;
+  /** The current opening, or null while the channel is closed or opening. */
+  @Nullable ChannelSession session() {
+    return session;
   }
 
-  OffsetToken committed() {
-    return committed;
+  boolean isOpen() {
+    return phase == Phase.OPEN;
   }
 
-  long written() {
-    return written;
+  boolean isAltering() {
+    return phase == Phase.ALTERING;
   }
 
-  /** Starts again from the token, and returns the first offset that was lost or Long.MAX_VALUE. */
-  long opened(ChannelSession opened, OffsetToken token) {
-    commit(token);
-    long lost = firstUncommitted();
+  boolean isReleased() {
+    return phase == Phase.RELEASED;
+  }
+
+  boolean everOpened() {
+    return everOpened;
+  }
+
+  /** CLOSED to OPENING, if it is time. Returns whether the caller must now open the channel. */
+  boolean beginOpen(long now) {
+    boolean due = phase == Phase.CLOSED && now >= openAt;
+    if (due) {
+      phase = Phase.OPENING;
+    }
+    return due;
+  }
+
+  /**
+   * OPENING to OPEN. If rows 40 to 49 were uncommitted and the token is 44, this returns 45: the
+   * first row that was lost. It returns Long.MAX_VALUE if none was.
+   *
+   * @param highestSeen the partition's highest offset before the table was described
+   */
+  long opened(ChannelSession opened, long token, long highestSeen, long now) {
+    commitThrough(token);
+    long firstLost = firstUncommitted();
     uncommitted.clear();
-    writer = opened;
-    committed = token;
-    written = token.offset();
-    state = State.OPEN;
-    return lost;
+    phase = Phase.OPEN;
+    session = opened;
+    everOpened = true;
+    fencedByAnotherWriter = false;
+    committedToken = token;
+    lastRow = token;
+    describedAfterOffset = highestSeen;
+    usedAt = now;
+    return firstLost;
   }
 
-  /** Drops uncommitted rows, but keeps their offsets until a new opening tells which got in. */
-  void close(State then) {
-    state = then;
-    if (writer != null) {
-      writer.close();
-      writer = null;
+  /** OPEN to DESCRIBING. */
+  void beginDescribe() {
+    phase = Phase.DESCRIBING;
+  }
+
+  /** DESCRIBING to OPEN, or to CLOSED if the table has changed. A late answer is ignored. */
+  void described(ChannelSession asked, long offset, boolean changed, long now) {
+    if (session == asked && phase == Phase.DESCRIBING) {
+      describedAfterOffset = offset;
+      describedAgainAt = now;
+      phase = Phase.OPEN;
+      if (changed) {
+        reopen();
+      }
+    }
+  }
+
+  /** OPEN or DESCRIBING to ALTERING. Returns false from any other phase. */
+  boolean beginAlter() {
+    boolean possible = phase == Phase.OPEN || phase == Phase.DESCRIBING;
+    if (possible) {
+      phase = Phase.ALTERING;
+    }
+    return possible;
+  }
+
+  /** To CLOSED, from where it is opened again at once. */
+  void reopen() {
+    if (!isReleased()) {
+      close(Phase.CLOSED);
+    }
+  }
+
+  /** To CLOSED, from where it is opened again after the delay that this returns. */
+  long failed(Failure failure, long now, long stallMillis) {
+    // No outage is silent for so long: the connector was paused, and this is a new outage.
+    if (failures == 0 || now - lastFailureAt > stallMillis + LONGEST_ATTEMPT_MILLIS) {
+      failures = 0;
+      firstFailureAt = now;
+    }
+    lastFailureAt = now;
+    fencedByAnotherWriter |= failure.kind() == Failure.Kind.CHANNEL_TAKEN;
+    long delay = REOPEN_BACKOFF.jitteredMillis(++failures, key.hashCode());
+    openAt = now + delay;
+    close(Phase.CLOSED);
+    return delay;
+  }
+
+  /** To RELEASED, for good. */
+  void release() {
+    close(Phase.RELEASED);
+  }
+
+  /** Drops uncommitted rows, but keeps their offsets until the next token tells which got in. */
+  private void close(Phase then) {
+    phase = then;
+    if (session != null) {
+      session.close();
+      session = null;
     }
     unsent.clear();
-    for (Batch batch : uncommitted) {
-      batch.takeRows();
-      batch.release(partition.counters);
-    }
+    uncommitted.forEach(batch -> batch.release(partition.metrics));
   }
 
   void add(long offset, Fit.Row row, long now) {
@@ -101,68 +195,124 @@ final class ChannelState {
       usedAt = now;
     }
     filling.add(offset, row);
-    written = offset;
+    lastRow = offset;
   }
 
-  boolean filling() {
-    return filling != null;
-  }
-
-  /** Ends the batch of this put. */
-  void seal(@Nullable String alertMark) {
+  /** Ends the batch of the current put. */
+  void endBatch() {
     if (filling != null) {
-      filling.seal(alertMark);
-      partition.counters.add(Counters.Name.BUFFERED_BYTES, filling.bytes());
+      partition.metrics.add(Metric.BUFFERED_BYTES, filling.bytes());
       uncommitted.add(filling);
       unsent.add(filling);
       filling = null;
     }
   }
 
-  /** The next batch to append, unless its token would pass an unacknowledged dead letter. */
+  /** The next batch, unless its token would pass an unacknowledged dead letter or match. */
   @Nullable Batch nextToSend() {
     Batch batch = unsent.peek();
-    return batch != null
-            && batch.last()
-                < Math.min(
-                    partition.deadLetters.firstUnacknowledged(), partition.alerts.journaledBelow())
-        ? unsent.remove()
-        : null;
+    return batch != null && batch.lastOffset() < partition.appendLimit() ? unsent.remove() : null;
   }
 
-  void commit(OffsetToken token) {
-    if (token.offset() <= committed.offset()) {
-      return;
+  /** Takes in a token that Snowflake has committed, and returns whether it is news. */
+  boolean commitThrough(long token) {
+    if (token <= committedToken) {
+      return false;
     }
-    committed = token;
-    trouble.clear();
-    refused.headMap(token.offset(), true).clear();
+    committedToken = token;
+    failures = 0;
+    refusedByClient.headMap(token, true).clear();
     while (!uncommitted.isEmpty()
-        && uncommitted.element().commitThrough(token.offset(), partition.counters)) {
-      uncommitted.remove().release(partition.counters);
+        && uncommitted.element().commitThrough(token, partition.metrics)) {
+      uncommitted.remove().release(partition.metrics);
     }
+    return true;
+  }
+
+  long lastRow() {
+    return lastRow;
+  }
+
+  /** A token above this is not from this session, so another writer committed it. */
+  long lastSent() {
+    return unsent.isEmpty() ? lastRow : unsent.element().offset(0) - 1;
+  }
+
+  boolean describedAfter(long offset) {
+    return offset <= describedAfterOffset;
+  }
+
+  boolean describedAgainSince(long time) {
+    return describedAgainAt > time;
   }
 
   /** Remembers rows that the client refused, to be reported when a rewind brings them back. */
   void refuse(Map<Long, String> reasons) {
-    refused.putAll(reasons);
+    refusedByClient.putAll(reasons);
   }
 
   @Nullable String refusal(long offset) {
-    return refused.isEmpty() ? null : refused.get(offset);
+    return refusedByClient.isEmpty() ? null : refusedByClient.get(offset);
+  }
+
+  /** Takes in the server's count of skipped rows, and returns by how much it has risen. */
+  long countSkipped(long total) {
+    long rise = total - rowsSkippedByServer;
+    rowsSkippedByServer = total;
+    return rise;
+  }
+
+  /** Whether the last failure, or this token at a reopening, is the work of another writer. */
+  boolean wasTakenOver(long token) {
+    return fencedByAnotherWriter || (everOpened && token > lastRow);
+  }
+
+  /** Counts a takeover, and returns how many there have been of late. */
+  int countTakeover(long now) {
+    takeoverTimes.removeIf(time -> now - time > TAKEOVER_WINDOW_MINUTES * 60_000);
+    takeoverTimes.add(now);
+    return takeoverTimes.size();
+  }
+
+  boolean isFailing() {
+    return failures > 0;
+  }
+
+  /** Ends a run of failures that no commit will end, because there is nothing left to store. */
+  void clearFailuresIfIdle() {
+    if (isOpen() && uncommitted.isEmpty()) {
+      failures = 0;
+    }
+  }
+
+  long failingForMillis(long now) {
+    return isFailing() ? now - firstFailureAt : 0;
   }
 
   boolean hasUncommitted() {
     return !uncommitted.isEmpty();
   }
 
+  long oldestRowAgeMillis(long now) {
+    return uncommitted.isEmpty() ? 0 : now - uncommitted.element().createdAt;
+  }
+
+  /** Whether the open channel was given rows that Snowflake has yet to commit. */
+  boolean awaitsSnowflake() {
+    return session != null && uncommitted.size() > unsent.size();
+  }
+
+  /** For how long. The time that a batch spent waiting for the journal does not count. */
+  long awaitedSnowflakeMillis(long now) {
+    return awaitsSnowflake() ? now - uncommitted.element().sentAt() : 0;
+  }
+
   long firstUncommitted() {
     return uncommitted.isEmpty() ? Long.MAX_VALUE : uncommitted.element().firstUncommitted();
   }
 
-  /** When the oldest uncommitted row was read, or Long.MAX_VALUE. */
-  long oldestAt() {
-    return uncommitted.isEmpty() ? Long.MAX_VALUE : uncommitted.element().createdAt;
+  boolean idleSince(long time) {
+    return isOpen() && uncommitted.isEmpty() && usedAt < time;
   }
 
   @Override

@@ -2,10 +2,11 @@ package io.firn.delivery;
 
 import java.time.Duration;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One task's view of a streaming service. Thread-safe. Calls may block, so the task thread leaves
- * them to others, and they report trouble by throwing a {@link io.firn.common.Failure}.
+ * them to others, and they fail by throwing a {@link io.firn.common.Failure}.
  */
 public interface Channels extends AutoCloseable {
   /**
@@ -17,6 +18,12 @@ public interface Channels extends AutoCloseable {
 
   /** Opens the channel and overwrites its token. */
   Channel open(ChannelKey key, String token);
+
+  /**
+   * The token of the bookmark channel that release 0.1.0 kept beside this one, or null if it has
+   * none. It creates no channel.
+   */
+  @Nullable String bookmarkToken(ChannelKey key);
 
   /** The status of each channel, in order, in as few requests as the service allows. */
   List<Channel.Status> status(List<Channel> channels);

@@ -1,7 +1,7 @@
 package io.firn.delivery;
 
 import io.firn.alert.Alerting;
-import io.firn.delivery.ChannelState.State;
+import io.firn.common.MetricsRegistry;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.LongSupplier;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
@@ -21,110 +22,159 @@ import org.apache.kafka.connect.sink.SinkTaskContext;
 /**
  * A task's exactly-once delivery, called as Connect calls the task and on its thread.
  *
- * <p>All state changes, seeks and fatal errors happen in {@link #put}: a seek from anywhere else
- * may hit a partition that has left, and the runtime swallows what preCommit throws.
+ * <p>All seeks and fatal errors happen in {@link #put}: a seek from anywhere else may hit a
+ * partition that has left, and Connect swallows what preCommit throws.
  */
 public final class Delivery {
-  /**
-   * The longest that a poll may keep {@link #put} waiting, when answers are expected and when not.
-   */
+  /** Kept for each partition, and summed for the task. */
+  enum Metric {
+    ROWS_STORED,
+    ROWS_REJECTED,
+    ROWS_RESCUED,
+    ROWS_SKIPPED_BY_SERVER,
+    COLUMNS_ADDED,
+    RECOVERIES,
+    CHANNEL_TAKEOVERS,
+    BUFFERED_BYTES,
+    PAUSED_PARTITIONS
+  }
+
+  /** How long a poll may keep {@link #put} waiting, when answers are expected and when not. */
   private static final long BUSY_POLL_MILLIS = 20;
 
   private static final long IDLE_POLL_MILLIS = 500;
+  private static final long COMMIT_REQUEST_INTERVAL_MILLIS = 200;
 
   /** A transform that routes by date uses ever new tables, whose channels must not pile up. */
-  private static final long IDLE_LANE_MILLIS = Duration.ofHours(1).toMillis();
+  private static final long IDLE_CHANNEL_MILLIS = Duration.ofHours(1).toMillis();
 
-  private static final Duration ALERT_DRAIN_LIMIT = Duration.ofMillis(1500);
+  /** Connect gives a task five seconds to stop, and closing alerting may take two of them. */
+  private static final Duration CLOSE_LIMIT = Duration.ofMillis(2500);
 
-  private final DeliveryDependencies sink;
+  private static final Duration JOURNAL_SHARE_OF_CLOSE = Duration.ofSeconds(1);
+
+  private final DeliveryDependencies dependencies;
+  private final Alerting alerting;
   private final SinkTaskContext context;
-  private final IoThreads workers;
-  private final AsyncCalls jobs = new AsyncCalls();
-  private final ChannelOpener recovery;
+  private final IoThreads io;
+  private final ChannelOpener opener;
   private final TableEvolution evolution;
-  private final RecordDispatcher intake;
-  private final BatchSender outflow;
-  private final Metrics metrics;
+  private final RecordDispatcher dispatcher;
+  private final BatchSender sender;
+  private final MetricsRegistry<Metric> metrics;
   private final Map<TopicPartition, PartitionState> partitions = new LinkedHashMap<>();
+  private final Set<PartitionState> paused = new HashSet<>();
 
-  /** Those with a seek from the last put, which the runtime applies only after a commit. */
-  private final Set<PartitionState> seeking = new HashSet<>();
+  /** Those with a seek from the last put. Connect may commit before it applies the seek. */
+  private final Set<PartitionState> seekPending = new HashSet<>();
 
-  private long sweepDueAt = Long.MIN_VALUE;
-  private boolean waiting;
+  /** For the metric: since when each partition's rows have waited, if they are waiting. */
+  private volatile Map<TopicPartition, Long> rowsWaitingSince = Map.of();
+
+  private long updateAllAt = Long.MIN_VALUE;
+  private long commitRequestAllowedAt = Long.MIN_VALUE;
+  private boolean pollSoon;
+
+  /** Whether the buffer is filling because Snowflake is slow, and not just because of a backlog. */
+  private boolean snowflakeBehind;
 
   public Delivery(
-      DeliveryDependencies sink, SinkTaskContext context, String connector, String task) {
-    this(sink, context, connector, task, new PooledIoThreads(connector + "-" + task));
+      DeliveryDependencies dependencies, SinkTaskContext context, String connector, String task) {
+    this(dependencies, context, connector, task, new PooledIoThreads(connector + "-" + task));
   }
 
   Delivery(
-      DeliveryDependencies sink,
+      DeliveryDependencies dependencies,
       SinkTaskContext context,
       String connector,
       String task,
-      IoThreads workers) {
-    this.sink = sink;
+      IoThreads io) {
+    this.dependencies = dependencies;
     this.context = context;
-    this.workers = workers;
-    recovery = new ChannelOpener(sink, workers, jobs);
-    evolution = new TableEvolution(sink, workers, jobs, recovery);
-    intake = new RecordDispatcher(sink, evolution, context.errantRecordReporter());
-    outflow = new BatchSender(sink, workers, jobs, recovery);
-    metrics = new Metrics(sink, connector, task, workers::now);
+    this.io = io;
+    alerting = dependencies.alerting();
+    opener = new ChannelOpener(dependencies, io);
+    evolution = new TableEvolution(dependencies, io, opener);
+    dispatcher =
+        new RecordDispatcher(
+            dependencies.settings().tolerant(), evolution, context.errantRecordReporter());
+    sender = new BatchSender(dependencies, io, opener);
+    metrics = MetricsRegistry.forTask(Metric.class, connector, task);
+    publish(
+        metrics,
+        () -> rowsWaitingSince.values().stream().min(Long::compare).orElse(Long.MAX_VALUE),
+        alerting.metrics());
     context.timeout(IDLE_POLL_MILLIS);
   }
 
-  /** Pauses the partitions until a commit has revealed where the group stands in them. */
+  private void publish(
+      MetricsRegistry<Metric> registry,
+      LongSupplier waitingSince,
+      Map<String, LongSupplier> alertMetrics) {
+    LongSupplier age =
+        () -> {
+          long now = io.now();
+          return now - Math.min(now, waitingSince.getAsLong());
+        };
+    registry.register(Map.of("oldest-uncommitted-row-age-ms", age));
+    registry.register(alertMetrics);
+    if (dependencies.settings().jmx()) {
+      registry.publish();
+    }
+  }
+
+  /** Pauses the partitions until a commit has revealed the group's offsets. */
   public void open(Collection<TopicPartition> assigned) {
     for (TopicPartition id : assigned) {
-      String renamed = sink.routing().foresee(id.topic());
       PartitionState partition =
           new PartitionState(
-              id,
-              sink.settings().generation(id.topic()),
-              renamed != null,
-              sink.alerting(),
-              metrics.task);
+              id, dependencies, metrics.forPartition(id.topic(), id.partition()), io.now());
       partitions.put(id, partition);
-      metrics.add(partition);
-      if (renamed != null) {
-        intake.lane(partition, renamed);
-      }
-      pause(partition, true);
+      publish(
+          partition.metrics,
+          () -> rowsWaitingSince.getOrDefault(id, Long.MAX_VALUE),
+          partition.alerts.metrics());
+      setPaused(partition, true);
     }
     context.requestCommit();
   }
 
   public void put(Collection<SinkRecord> records) {
-    long now = workers.now();
-    seeking.clear();
+    long now = io.now();
+    seekPending.clear();
     Set<PartitionState> touched = new LinkedHashSet<>();
     try {
-      take(records, touched, now);
+      dispatch(records, touched, now);
     } finally {
-      // Also before a bad record fails the task, so that the rows ahead of it are not forgotten.
-      touched.forEach(PartitionState::seal);
+      // Also when a bad record fails the task, so that the rows before it are not forgotten.
+      touched.forEach(partition -> partition.channels().forEach(ChannelState::endBatch));
     }
-    touched.forEach(partition -> partition.lanes.values().forEach(outflow::send));
-    evolution.alter(partitions.values());
-    Alerting alerting = sink.alerting();
     alerting.poll();
-    // Visiting every partition at each put would cost a busy task in proportion to their number.
-    if (jobs.collect() || records.isEmpty() || now >= sweepDueAt || full()) {
-      sweep(now);
+    touched.forEach(partition -> partition.channels().forEach(sender::send));
+    evolution.startAlters(partitions.values());
+    // Updating every partition at each put would cost a busy task in proportion to their number.
+    if (io.runCallbacks()
+        || records.isEmpty()
+        || now >= updateAllAt
+        || bufferFull()
+        || alerting.full()) {
+      updateAll(now);
     } else {
-      touched.forEach(partition -> steer(partition, now));
+      touched.forEach(partition -> update(partition, now));
+    }
+    if (now >= commitRequestAllowedAt && alerting.wantsCommit()) {
+      commitRequestAllowedAt = now + COMMIT_REQUEST_INTERVAL_MILLIS;
+      context.requestCommit();
     }
     if (!records.isEmpty()) {
-      workers.keepPace();
+      sender.awaitEarlierAppends();
     }
-    boolean busy = waiting || outflow.busy() || alerting.busy();
+    boolean busy = pollSoon || sender.busy() || alerting.busy();
     context.timeout(busy ? BUSY_POLL_MILLIS : IDLE_POLL_MILLIS);
   }
 
-  private void take(Collection<SinkRecord> records, Set<PartitionState> touched, long now) {
+  private void dispatch(Collection<SinkRecord> records, Set<PartitionState> touched, long now) {
+    Collection<PartitionState> assigned = partitions.values();
     PartitionState partition = null;
     for (SinkRecord record : records) {
       String topic = record.originalTopic();
@@ -136,90 +186,108 @@ public final class Delivery {
         touched.add(partition);
       }
       long offset = record.originalKafkaOffset();
-      if (partition.isFromAnotherLog(offset)) {
-        throw partition.anotherLog(offset, partitions.values());
-      }
-      intake.take(partition, record, offset, now);
+      dispatcher.dispatch(partition, record, offset, partition.read(record, offset, assigned), now);
     }
   }
 
-  private void sweep(long now) {
-    sweepDueAt = now + BUSY_POLL_MILLIS;
-    waiting = false;
-    List<ChannelState> uncommitted = new ArrayList<>();
-    boolean crowded =
-        metrics.task.get(Counters.Name.BUFFERED_BYTES) >= sink.settings().bufferBytes() / 2;
-    long taskWaitingSince = Long.MAX_VALUE;
+  private void updateAll(long now) {
+    updateAllAt = now + BUSY_POLL_MILLIS;
+    pollSoon = false;
+    List<ChannelState> awaitingSnowflake = new ArrayList<>();
+    Map<TopicPartition, Long> waitingSince = new HashMap<>();
+    long oldestRowAge = 0;
     for (PartitionState partition : partitions.values()) {
-      steer(partition, now);
-      long waitingSince = Long.MAX_VALUE;
-      for (ChannelState lane : partition.lanes.values()) {
-        waitingSince = Math.min(waitingSince, Math.min(lane.oldestAt(), lane.trouble.since()));
-        if (lane.hasUncommitted() && lane.writer() != null) {
-          uncommitted.add(lane);
+      update(partition, now);
+      for (ChannelState channel : partition.channels()) {
+        long age = channel.oldestRowAgeMillis(now);
+        oldestRowAge = Math.max(oldestRowAge, age);
+        if (channel.hasUncommitted() || channel.isFailing()) {
+          long since = now - Math.max(age, channel.failingForMillis(now));
+          waitingSince.merge(partition.id, since, Math::min);
+        }
+        if (channel.awaitsSnowflake()) {
+          awaitingSnowflake.add(channel);
         }
       }
-      partition.counters.waitingSince(waitingSince);
-      taskWaitingSince = Math.min(taskWaitingSince, waitingSince);
     }
-    metrics.task.waitingSince(taskWaitingSince);
-    if (!uncommitted.isEmpty()) {
-      outflow.follow(uncommitted, crowded, now);
+    rowsWaitingSince = waitingSince;
+    boolean halfFull =
+        metrics.get(Metric.BUFFERED_BYTES) >= dependencies.settings().bufferBytes() / 2;
+    snowflakeBehind = halfFull && !sender.keepingUp(oldestRowAge, now);
+    if (!awaitingSnowflake.isEmpty()) {
+      sender.pollStatus(awaitingSnowflake, halfFull, now);
     }
   }
 
-  /** Moves the partition's lanes along, then seeks and pauses as they need. */
-  private void steer(PartitionState partition, long now) {
-    if (!partition.cursor.started()) {
-      waiting = true;
+  /** Moves the partition's channels along, and then seeks, pauses or resumes as it needs. */
+  private void update(PartitionState partition, long now) {
+    ReadPosition position = partition.position;
+    if (!position.known()) {
       context.requestCommit();
+    }
+    if (!position.known() || !partition.alerts.ready()) {
+      pollSoon = true;
       return;
     }
+    if (!partition.matching.started()) {
+      partition.matching.awaitToken(position.nextRow(), now);
+    }
     partition.deadLetters.collect();
-    partition.deadLetters.forgetBelow(
-        Math.min(partition.cursor.rows(), partition.firstUncommitted()));
-    boolean ready = partition.alerts.ready() && !sink.alerting().full();
-    for (ChannelState lane : partition.lanes.values()) {
-      outflow.send(lane);
-      outflow.checkStall(lane, now);
-      if (lane.state == State.CLOSED && now >= lane.openAt) {
-        recovery.open(lane);
-      } else if (lane.state == State.OPEN
-          && !lane.hasUncommitted()
-          && partition.cursor.caughtUp()) {
-        lane.trouble.clear();
-      }
-      ready &= lane.state == State.OPEN;
+    partition.deadLetters.forgetBelow(partition.firstUnstored());
+    boolean allOpen = updateChannels(partition, now);
+    boolean rowsBlocked = !allOpen || bufferFull();
+    if (dependencies.hasRules() && partition.matching.started()) {
+      boolean matchingBehind = partition.alerts.position() < position.nextRow();
+      partition.turns.update(
+          position, rowsBlocked, !allOpen || snowflakeBehind || matchingBehind, now);
     }
-    if (partition.lanes.size() > 1 && partition.cursor.caughtUp()) {
-      partition.retireLanesUnusedSince(now - IDLE_LANE_MILLIS);
-    }
-    long target = partition.seek();
+    boolean matchesOnly = partition.turns.matchesOnly();
+    long target = position.seek(matchesOnly);
     if (target != ReadPosition.NONE) {
       context.offset(partition.id, target);
-      seeking.add(partition);
+      seekPending.add(partition);
     }
-    pause(partition, !ready || full());
-    waiting |= partition.paused || partition.deadLetters.waiting();
+    boolean pause = alerting.full() || (rowsBlocked && !matchesOnly);
+    setPaused(partition, pause);
+    pollSoon |= pause || matchesOnly || partition.deadLetters.waiting();
   }
 
-  private boolean full() {
-    return metrics.task.get(Counters.Name.BUFFERED_BYTES) >= sink.settings().bufferBytes();
+  /** Returns whether all of the partition's channels are open. */
+  private boolean updateChannels(PartitionState partition, long now) {
+    boolean allOpen = true;
+    for (ChannelState channel : partition.channels()) {
+      sender.send(channel);
+      sender.checkStall(channel, now);
+      opener.openIfDue(channel, now);
+      allOpen &= channel.isOpen();
+    }
+    if (!partition.position.owesRows()) {
+      partition.channels().forEach(ChannelState::clearFailuresIfIdle);
+      partition.releaseChannelsIdleSince(now - IDLE_CHANNEL_MILLIS);
+    }
+    return allOpen;
   }
 
-  private void pause(PartitionState partition, boolean pause) {
-    if (pause != partition.paused) {
-      partition.paused = pause;
-      partition.counters.add(Counters.Name.PAUSED_PARTITIONS, pause ? 1 : -1);
-      if (pause) {
-        context.pause(partition.id);
-      } else {
-        context.resume(partition.id);
-      }
+  private boolean bufferFull() {
+    return metrics.get(Metric.BUFFERED_BYTES) >= dependencies.settings().bufferBytes();
+  }
+
+  private void setPaused(PartitionState partition, boolean pause) {
+    if (pause && paused.add(partition)) {
+      partition.metrics.add(Metric.PAUSED_PARTITIONS, 1);
+      context.pause(partition.id);
+    } else if (!pause && paused.remove(partition)) {
+      partition.metrics.add(Metric.PAUSED_PARTITIONS, -1);
+      context.resume(partition.id);
     }
   }
 
-  /** Answers for every partition or for none: one left out would be committed at its last seek. */
+  /**
+   * Answers for every partition or for none: one left out would be committed at its last seek.
+   *
+   * <p>Connect skips a commit that equals its record of the last one, and overwrites that record at
+   * each assignment and seek. The metadata makes ours differ, so the group's offset really moves.
+   */
   public Map<TopicPartition, OffsetAndMetadata> preCommit(
       Map<TopicPartition, OffsetAndMetadata> consumed) {
     context.timeout(BUSY_POLL_MILLIS);
@@ -227,12 +295,15 @@ public final class Delivery {
     boolean complete = true;
     for (Map.Entry<TopicPartition, OffsetAndMetadata> entry : consumed.entrySet()) {
       PartitionState partition = partitions.get(entry.getKey());
-      if (partition != null) {
-        long offset = partition.committable(entry.getValue().offset(), seeking.contains(partition));
-        complete &= partition.alerts.ready();
-        offsets.put(
-            partition.id,
-            new OffsetAndMetadata(Math.max(0, offset), partition.alerts.commitMetadata()));
+      if (partition == null) {
+        continue;
+      }
+      long offset =
+          partition.offsetToCommit(entry.getValue().offset(), seekPending.contains(partition));
+      if (offset == ReadPosition.NONE) {
+        complete = false;
+      } else {
+        offsets.put(partition.id, new OffsetAndMetadata(offset, partition.alerts.commitMetadata()));
       }
     }
     return complete ? offsets : Map.of();
@@ -241,25 +312,32 @@ public final class Delivery {
   public void close(Collection<TopicPartition> revoked) {
     List<PartitionState> leaving =
         revoked.stream().map(partitions::remove).filter(Objects::nonNull).toList();
+    if (leaving.isEmpty()) {
+      return;
+    }
     try {
-      sink.alerting().flush(ALERT_DRAIN_LIMIT);
-      outflow.finish(leaving);
+      // The journal goes first, because rows wait for it.
+      long began = io.now();
+      alerting.flush(JOURNAL_SHARE_OF_CLOSE);
+      long spent = Math.min(io.now() - began, JOURNAL_SHARE_OF_CLOSE.toMillis());
+      sender.flushBeforeClose(leaving, CLOSE_LIMIT.minusMillis(spent));
     } finally {
       leaving.forEach(this::release);
     }
   }
 
   private void release(PartitionState partition) {
+    if (paused.remove(partition)) {
+      partition.metrics.add(Metric.PAUSED_PARTITIONS, -1);
+    }
     partition.close();
-    partition.counters.add(Counters.Name.PAUSED_PARTITIONS, partition.paused ? -1 : 0);
-    metrics.remove(partition);
   }
 
   /** Frees everything, from any state. */
   public void stop() {
-    workers.close();
+    io.close();
     partitions.values().forEach(this::release);
     partitions.clear();
-    metrics.close();
+    metrics.withdraw();
   }
 }

@@ -4,6 +4,7 @@ import io.firn.alert.Alerting;
 import io.firn.schema.Layout;
 import io.firn.schema.Tables;
 import java.time.Duration;
+import org.apache.kafka.common.TopicPartition;
 
 /**
  * All that delivery works with.
@@ -20,18 +21,22 @@ public record DeliveryDependencies(
     Alerting alerting) {
 
   /** The channel for a partition's records that the transforms left with this topic. */
-  ChannelKey key(String topic, int partition, String renamed) {
+  ChannelKey key(TopicPartition partition, String renamed) {
     return new ChannelKey(
         layout.tableFor(renamed),
-        topic,
-        partition,
-        settings.generation(topic),
+        partition.topic(),
+        partition.partition(),
+        settings.generation(partition.topic()),
         new ChannelKey.Renamed(renamed, routing.hasOneSource(renamed)),
         false);
   }
 
   /** How long a row may stay uncommitted before its channel counts as stalled. */
-  long patienceMillis() {
+  long stallMillis() {
     return flushLag.plus(settings.stallTimeout()).toMillis();
+  }
+
+  boolean hasRules() {
+    return !alerting.equals(Alerting.NONE);
   }
 }

@@ -4,11 +4,12 @@ import io.firn.common.Failure;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A channel's offset token: {@code N}, or {@code N:mark} for a connector with alert rules. This is
- * a stored format, and the plain form is also that of Snowflake's own connector.
+ * A channel's offset token, as read from Snowflake. This is a stored format. Firn writes the offset
+ * alone, such as {@code 41}, as Snowflake's own connector does. With rules, release 0.1.0 added a
+ * colon and a mark.
  *
  * @param offset the original offset of the channel's last row, or -1 for none
- * @param mark where alerting must resume, or null
+ * @param mark where the alerting of release 0.1.0 had to resume, or null
  */
 record OffsetToken(long offset, @Nullable String mark) {
   static final OffsetToken NONE = new OffsetToken(-1, null);
@@ -28,9 +29,5 @@ record OffsetToken(long offset, @Nullable String mark) {
                   + " wrote it. Set %s for the topic to give it channels of its own.")
               .formatted(channel, text, DeliverySettings.GENERATION));
     }
-  }
-
-  String text() {
-    return mark == null ? Long.toString(offset) : offset + ":" + mark;
   }
 }

@@ -2,173 +2,137 @@ package io.firn.delivery;
 
 import io.firn.alert.Alerting;
 import io.firn.common.Failure;
+import io.firn.common.MetricsRegistry;
+import io.firn.delivery.Delivery.Metric;
 import io.firn.row.TableName;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Objects;
-import java.util.function.LongSupplier;
-import java.util.stream.Stream;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
 
-/** One assigned partition: which records are wanted, and how far the group's offset may go. */
+/**
+ * One assigned partition: its channels, where it resumes, and how far its offset may be committed.
+ */
 final class PartitionState {
-  /** What rows make of a record that has arrived. */
-  enum Turn {
-    NOW,
-    /** It will be read again after a rewind. */
-    LATER,
-    /** It is only being read for the alerts' sake. */
-    DONE
-  }
-
   final TopicPartition id;
-  final int generation;
-  final ReadPosition cursor = new ReadPosition();
-  final Counters counters;
+  final Alerting.Partition alerts;
+  final ReadPosition position;
+  final ReadTurns turns;
+  final MatchingStart matching;
   final DeadLetters deadLetters;
+  final MetricsRegistry<Metric> metrics;
+
+  private final DeliveryDependencies dependencies;
 
   /**
-   * Whether all rows go to one table that is known beforehand, so its token says where to start.
+   * Whether only a record can tell its table. If not, the one channel's token says where to start.
    */
-  final boolean direct;
+  private final boolean routed;
 
   /** In order of first use. */
-  final Map<TableName, ChannelState> lanes = new LinkedHashMap<>();
+  private final Map<TableName, ChannelState> channels = new LinkedHashMap<>();
 
-  final Map<String, ChannelState> lanesByTopic = new HashMap<>();
-  boolean paused;
-
-  final Alerting.Partition alerts;
-  private boolean resumed;
+  private final Map<String, ChannelState> channelsByRenamedTopic = new HashMap<>();
+  private boolean firstChannelOpened;
   private boolean resumedFromToken;
 
-  /** Where a recreated log starts, once that has failed the task. */
+  /** Where the next generation should start, once a recreated log has failed the task. */
   private long restartAt = ReadPosition.NONE;
 
   PartitionState(
-      TopicPartition id, int generation, boolean direct, Alerting alerting, Counters task) {
+      TopicPartition id,
+      DeliveryDependencies dependencies,
+      MetricsRegistry<Metric> metrics,
+      long now) {
     this.id = id;
-    this.generation = generation;
-    this.direct = direct;
-    alerts = alerting.open(id, generation);
-    counters = new Counters(task);
+    this.dependencies = dependencies;
+    this.metrics = metrics;
+    String renamed = dependencies.routing().renamedTopic(id.topic());
+    routed = renamed == null;
+    alerts = dependencies.alerting().open(id, dependencies.settings().generation(id.topic()));
+    position = new ReadPosition(alerts);
+    matching = new MatchingStart(alerts, routed, now);
+    turns = new ReadTurns(now);
     deadLetters = new DeadLetters(id);
+    if (renamed != null) {
+      channelFor(renamed);
+    }
   }
 
-  /** Whether this lane's tokens are the ones that the partition is waiting for to resume. */
-  boolean resumesFrom(ChannelState lane) {
-    return !resumed && lanes.values().iterator().next() == lane;
+  /** The channel for records that have this topic after the transforms. A new one starts closed. */
+  ChannelState channelFor(String renamed) {
+    ChannelState channel = channelsByRenamedTopic.get(renamed);
+    if (channel == null) {
+      ChannelKey key = dependencies.key(id, renamed);
+      channel = channels.computeIfAbsent(key.table(), table -> new ChannelState(this, key));
+      channelsByRenamedTopic.put(renamed, channel);
+    }
+    return channel;
   }
 
-  void opened(ChannelState lane, ChannelSession writer, OffsetToken token, OffsetToken bookmark) {
-    cursor.rewindRows(lane.opened(writer, token));
-    if (resumesFrom(lane)) {
-      resumed = true;
-      resumedFromToken = direct && token.offset() >= 0;
+  @Nullable ChannelState channelTo(TableName table) {
+    return channels.get(table);
+  }
+
+  Collection<ChannelState> channels() {
+    return channels.values();
+  }
+
+  /** Whether the partition is waiting for this channel's token to learn where it resumes. */
+  boolean resumesFrom(ChannelState channel) {
+    return !firstChannelOpened && channels().iterator().next() == channel;
+  }
+
+  /** Rewinds to the first row that the channel's token does not cover. */
+  void channelOpened(
+      ChannelState channel, OffsetToken token, OffsetToken bookmark, long firstLost) {
+    position.rewindRows(firstLost);
+    if (resumesFrom(channel)) {
+      firstChannelOpened = true;
+      resumedFromToken = !routed && token.offset() >= 0;
       if (resumedFromToken) {
         // The token outranks the group, whose offset may have expired and been reset to the end.
-        cursor.rewindRows(token.offset() + 1);
+        position.rewindRows(token.offset() + 1);
       }
-      if (resumedFromToken && token.mark() == null) {
-        alerts.start(token.offset() + 1, List.of());
-      } else {
-        alerts.start(
-            cursor.rows(),
-            Stream.of(token.mark(), bookmark.mark()).filter(Objects::nonNull).toList());
-      }
+      matching.firstChannelOpened(token, bookmark, resumedFromToken, position.nextRow());
     }
-    cursor.found(token.offset(), direct, alerts.position());
-  }
-
-  /** Whether the record lies below the position, where only another log can have put it. */
-  boolean isFromAnotherLog(long offset) {
-    return offset < cursor.next() && (resumedFromToken || cursor.hasRead());
-  }
-
-  /** Moves past the record, showing it to the alerts if they are ready for it. */
-  Turn admit(SinkRecord record, long offset) {
-    if (!cursor.started() || offset < cursor.next()) {
-      // The group's offset was not in this log, and with no token nothing else speaks against it.
-      cursor.startAt(offset);
-      if (resumed) {
-        alerts.start(offset, List.of());
-      }
-    }
-    cursor.reached(offset);
-    long expected = cursor.next();
-    cursor.passed(offset);
-    if (alerts.position() < expected) {
-      return Turn.DONE;
-    }
-    alerts.accept(record);
-    if (offset < cursor.rows()) {
-      return Turn.DONE;
-    }
-    if (cursor.rows() < expected) {
-      return Turn.LATER;
-    }
-    cursor.advanceRows(offset);
-    return Turn.NOW;
-  }
-
-  /** Ends this put's batches. */
-  void seal() {
-    for (ChannelState lane : lanes.values()) {
-      if (lane.filling()) {
-        lane.seal(null);
-      }
-    }
-  }
-
-  /** The offset that the caller must now seek to, or {@link ReadPosition#NONE}. */
-  long seek() {
-    return cursor.seek(alerts.position());
+    position.tokenFound(token.offset(), !routed);
   }
 
   /**
-   * The offset to commit, or {@link ReadPosition#NONE} if the runtime would accept no safe one.
+   * Moves past a record that was put.
    *
-   * @param consumed the runtime's own position, which also passes what the transforms dropped
-   * @param seeking whether the runtime has yet to apply the last seek
+   * @param assigned all of the task's partitions, which a recreated topic also concerns
    */
-  long committable(long consumed, boolean seeking) {
-    if (restartAt != ReadPosition.NONE) {
-      return Math.min(restartAt, consumed);
+  ReadPosition.Use read(SinkRecord record, long offset, Collection<PartitionState> assigned) {
+    if (!position.known() || offset < position.next()) {
+      if (resumedFromToken || position.hasRead()) {
+        throw recreatedLog(offset, assigned);
+      }
+      // The group's offset was beyond the log's end, and no token says that this is another log.
+      position.startAt(offset);
+      matching.logStartsAt(offset);
     }
-    if (!cursor.started()) {
-      cursor.startAt(consumed);
-    } else if (!seeking && consumed > cursor.next()) {
-      cursor.reached(consumed - 1);
-    }
-    long limit = Math.min(consumed, cursor.commitLimit(alerts.position(), seeking));
-    limit = Math.min(limit, Math.min(deadLetters.firstUnacknowledged(), alerts.journaledBelow()));
-    limit = Math.min(limit, firstUncommitted());
-    return limit;
+    ReadPosition.Use use = position.read(record, offset);
+    return turns.matchesOnly() ? ReadPosition.Use.NO_ROW : use;
   }
 
-  /**
-   * Gives up on a log that is not the tokens' own, and points the last commit at where the next
-   * generation should begin.
-   *
-   * @param offset of the record that gave it away
-   * @param all the task's partitions
-   */
-  Failure anotherLog(long offset, Collection<PartitionState> all) {
-    if (cursor.probingAhead()) {
-      // Only the visit to the token failed. The group's offset, perhaps a mirror's, still stands.
-      restartAt = cursor.rows();
+  /** The failure for a record below the position. The last commit then says where to start anew. */
+  private Failure recreatedLog(long offset, Collection<PartitionState> assigned) {
+    if (position.verifyingToken()) {
+      // Only the token is out of range. The group's offset, perhaps set by a mirror, still stands.
+      restartAt = position.nextRow();
     } else {
       restartAt = offset;
       // A whole topic is recreated at once, and its other partitions have yet to show it.
-      for (PartitionState other : all) {
-        boolean inNewLog = other.cursor.hasRead() && !cursor.hasRead();
+      for (PartitionState other : assigned) {
+        boolean inNewLog = other.position.hasRead() && !position.hasRead();
         if (offset == 0 && other.id.topic().equals(id.topic()) && !inNewLog) {
-          other.restartAt = 0;
+          other.restartAtZero();
         }
       }
     }
@@ -180,40 +144,76 @@ final class PartitionState {
                 id.topic(),
                 id.partition(),
                 offset,
-                cursor.next(),
+                position.next(),
                 restartAt,
                 id.topic(),
-                generation + 1,
+                dependencies.settings().generation(id.topic()) + 1,
                 DeliverySettings.GENERATION));
   }
 
-  /** Closes quiet lanes but the last. One that is needed again opens as a new one does. */
-  void retireLanesUnusedSince(long time) {
-    for (Iterator<ChannelState> all = lanes.values().iterator();
-        all.hasNext() && lanes.size() > 1; ) {
-      ChannelState lane = all.next();
-      if (lane.usedAt < time && lane.state == ChannelState.State.OPEN && !lane.hasUncommitted()) {
-        lane.close(ChannelState.State.GONE);
-        all.remove();
-        lanesByTopic.clear();
-      }
-    }
+  private void restartAtZero() {
+    restartAt = 0;
   }
 
-  long firstUncommitted() {
-    long first = Long.MAX_VALUE;
-    for (ChannelState lane : lanes.values()) {
-      first = Math.min(first, lane.firstUncommitted());
+  /** A batch that ends at 41 may be appended once this is 42 or more. */
+  long appendLimit() {
+    return Math.min(deadLetters.firstUnacknowledged(), alerts.journaledBelow());
+  }
+
+  /**
+   * The offset to commit, or {@link ReadPosition#NONE} if there must be no commit now.
+   *
+   * @param consumed Connect's own position, above which it ignores a commit
+   * @param seekPending whether Connect has yet to apply the last seek, so that its position is
+   *     stale
+   */
+  long offsetToCommit(long consumed, boolean seekPending) {
+    if (!position.known()) {
+      position.startAt(consumed);
+    }
+    if (!alerts.ready()) {
+      return ReadPosition.NONE;
+    }
+    if (restartAt != ReadPosition.NONE) {
+      return Math.min(restartAt, consumed);
+    }
+    if (!seekPending) {
+      position.consumedUpTo(consumed);
+    }
+    if (matching.replayingMarks()) {
+      return ReadPosition.NONE;
+    }
+    long limit = Math.min(firstUnstored(), deadLetters.firstUnacknowledged());
+    return Math.min(consumed, Math.min(limit, matching.commitLimit()));
+  }
+
+  /** The lowest offset that a rewind may still go back to for a row. */
+  long firstUnstored() {
+    long first = position.nextRow();
+    for (ChannelState channel : channels()) {
+      first = Math.min(first, channel.firstUncommitted());
     }
     return first;
   }
 
-  Map<String, LongSupplier> alertMetrics() {
-    return alerts.metrics();
+  /**
+   * Closes idle channels, except the last one. One that is needed again opens as a new one does.
+   */
+  void releaseChannelsIdleSince(long time) {
+    for (Iterator<ChannelState> all = channels().iterator();
+        channels.size() > 1 && all.hasNext(); ) {
+      ChannelState channel = all.next();
+      if (channel.idleSince(time)) {
+        channel.release();
+        all.remove();
+        channelsByRenamedTopic.clear();
+      }
+    }
   }
 
   void close() {
-    lanes.values().forEach(lane -> lane.close(ChannelState.State.GONE));
+    channels().forEach(ChannelState::release);
+    metrics.withdraw();
     alerts.close();
   }
 }

@@ -10,14 +10,18 @@ import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.ThreadPoolExecutor;
 
 /** {@link IoThreads} on daemon threads that end when idle. */
-final class PooledIoThreads implements IoThreads {
-  /** Short, since alerts wait too. A channel that is slower still fills the buffer, and pauses. */
-  private static final Duration PACE_LIMIT = Duration.ofMillis(50);
+final class PooledIoThreads extends IoThreads {
+  /** Short, since matching waits too. Slower appends fill the buffer, which pauses the rows. */
+  private static final Duration APPEND_WAIT = Duration.ofMillis(50);
+
+  /** Waiting for an append that hangs would only hold matching to twenty puts a second. */
+  private static final int TIMEOUTS_WHEN_HUNG = 10;
 
   private final ThreadPoolExecutor opens;
   private final ThreadPoolExecutor appends;
   private final ThreadPoolExecutor polls;
   private CountDownLatch caughtUp = new CountDownLatch(0);
+  private int timeoutsInARow;
 
   PooledIoThreads(String task) {
     opens = pool("firn-open-" + task, 16);
@@ -45,30 +49,31 @@ final class PooledIoThreads implements IoThreads {
   }
 
   @Override
-  public void open(Runnable job) {
+  void open(Runnable job) {
     opens.execute(job);
   }
 
   @Override
-  public void append(Runnable job) {
+  void append(Runnable job) {
     appends.execute(job);
   }
 
   @Override
-  public void keepPace() {
+  void awaitEarlierAppends() {
     CountDownLatch earlier = caughtUp;
     caughtUp = new CountDownLatch(1);
     appends.execute(caughtUp::countDown);
-    await(earlier, PACE_LIMIT);
+    await(earlier, timeoutsInARow < TIMEOUTS_WHEN_HUNG ? APPEND_WAIT : Duration.ZERO);
+    timeoutsInARow = earlier.getCount() == 0 ? 0 : timeoutsInARow + 1;
   }
 
   @Override
-  public void poll(Runnable job) {
+  void poll(Runnable job) {
     polls.execute(job);
   }
 
   @Override
-  public void await(CountDownLatch latch, Duration limit) {
+  void await(CountDownLatch latch, Duration limit) {
     try {
       latch.await(limit.toMillis(), MILLISECONDS);
     } catch (InterruptedException e) {
@@ -77,7 +82,7 @@ final class PooledIoThreads implements IoThreads {
   }
 
   @Override
-  public long now() {
+  long now() {
     return NANOSECONDS.toMillis(System.nanoTime());
   }
 

@@ -1,127 +1,163 @@
 package io.firn.delivery;
 
+import io.firn.alert.Alerting;
+import org.apache.kafka.connect.sink.SinkRecord;
+
 /**
- * Where the consumer is in one partition, and where it should be.
+ * Where the consumer is in one partition, and where it must seek to.
  *
- * <p>Rows and alerts each have a lowest offset that they still want. One that has fallen behind the
- * consumer takes no further record until a seek has brought the consumer back to it, so neither
- * ever sees a gap that is not in the log.
+ * <p>Rows and matching share the consumer, and each has a next offset of its own. One that has
+ * fallen behind the consumer takes no record until a seek comes back for it. If rows need 10 and
+ * the consumer has moved on to 15, then 15 cannot become a row, or 10 to 14 would be lost.
  */
 final class ReadPosition {
   static final long NONE = -1;
 
-  /** The consumer's position: a record below it comes from another log. */
+  /** Whether a record becomes a row now, after a rewind, or is of no use to the rows. */
+  enum Use {
+    ROW,
+    ROW_AFTER_REWIND,
+    NO_ROW
+  }
+
+  private final Alerting.Partition alerts;
+
+  /** The consumer's position, or NONE until the first commit or record reveals it. */
   private long next = NONE;
 
-  private long rows = NONE;
+  /** The lowest offset that has yet to become a row. */
+  private long nextRow = NONE;
 
-  /** The log is known to reach this far, if only by a record that the transforms dropped. */
+  /** The log is known to reach this offset, if only by a record that the transforms dropped. */
   private long highestSeen = NONE;
 
-  private long highestDelivered = NONE;
+  private long highestPut = NONE;
 
   /**
-   * A token that this log has yet to be seen to reach. Records below a token are dropped as stored,
-   * which would lose a recreated topic in silence, so the consumer first visits the token. In a
-   * shorter log that seek falls back to the start, and the record that arrives gives it away.
+   * A token that the log has yet to be seen to reach. With token 99 the records up to 99 are
+   * dropped as stored, which would silently lose a recreated topic of 5 records. So the consumer
+   * first seeks to 99. In the short log that falls back to the start, and the arrival of offset 0
+   * shows it.
    */
-  private long unproven = NONE;
+  private long unverifiedToken = NONE;
 
-  private boolean skipToProven;
+  /** Whether that token covers all of the partition's rows, and not just those of one table. */
+  private boolean tokenCoversPartition;
 
-  boolean started() {
+  ReadPosition(Alerting.Partition alerts) {
+    this.alerts = alerts;
+  }
+
+  boolean known() {
     return next != NONE;
   }
 
   void startAt(long offset) {
     next = offset;
-    rows = offset;
+    nextRow = offset;
   }
 
   long next() {
     return next;
   }
 
-  long rows() {
-    return rows;
+  long nextRow() {
+    return nextRow;
+  }
+
+  /** Whether a record has been read that must be read again to become a row. */
+  boolean owesRows() {
+    return nextRow <= highestPut;
   }
 
   long highestSeen() {
     return highestSeen;
   }
 
-  /** Whether rows have dealt with every record that has been read. */
-  boolean caughtUp() {
-    return rows > highestDelivered;
-  }
-
   boolean hasRead() {
     return highestSeen != NONE;
   }
 
-  /** Whether the consumer has left the rows' position to visit a token further on. */
-  boolean probingAhead() {
-    return rows < unproven;
+  /** Whether the consumer has left the next row behind to verify a token. */
+  boolean verifyingToken() {
+    return nextRow < unverifiedToken;
   }
 
   void rewindRows(long offset) {
-    rows = Math.min(rows, offset);
+    nextRow = Math.min(nextRow, offset);
   }
 
   void advanceRows(long offset) {
-    rows = Math.max(rows, offset);
+    nextRow = Math.max(nextRow, offset);
+  }
+
+  /** A channel was opened with this token. */
+  void tokenFound(long token, boolean coversPartition) {
+    if (token > highestSeen && token >= Math.min(nextRow, alerts.position())) {
+      unverifiedToken = Math.max(unverifiedToken, token);
+      tokenCoversPartition = coversPartition;
+    } else if (coversPartition) {
+      advanceRows(token + 1);
+    }
+  }
+
+  /** Moves past a record that was put, and shows it to alerting. */
+  Use read(SinkRecord record, long offset) {
+    long readFrom = next;
+    movePast(offset);
+    highestPut = Math.max(highestPut, offset);
+    if (alerts.position() < readFrom) {
+      return Use.NO_ROW;
+    }
+    alerts.accept(record);
+    if (offset < nextRow) {
+      return Use.NO_ROW;
+    }
+    if (nextRow < readFrom) {
+      return Use.ROW_AFTER_REWIND;
+    }
+    nextRow = offset;
+    return Use.ROW;
   }
 
   /**
-   * Takes note of a token found on a channel.
-   *
-   * @param onlyChannel whether all of the partition's rows go to that channel
+   * Takes in Connect's own position. If the last record put was 41 and that position is 50, then a
+   * converter or a transform dropped 42 to 49, and whoever was waiting for 42 now waits for 50.
    */
-  void found(long token, boolean onlyChannel, long alerts) {
-    if (token > highestSeen && token >= Math.min(rows, alerts)) {
-      unproven = Math.max(unproven, token);
-      skipToProven = onlyChannel;
-    }
-  }
-
-  /** The log has a record at this offset. */
-  void reached(long offset) {
-    highestSeen = Math.max(highestSeen, offset);
-    if (unproven != NONE && offset >= unproven) {
-      if (skipToProven) {
-        advanceRows(unproven + 1);
+  void consumedUpTo(long consumed) {
+    long readFrom = next;
+    if (consumed > readFrom) {
+      movePast(consumed - 1);
+      if (nextRow >= readFrom) {
+        advanceRows(consumed);
       }
-      unproven = NONE;
+    }
+    if (readFrom <= alerts.position() && alerts.position() <= consumed) {
+      alerts.advanceTo(consumed);
     }
   }
 
-  void passed(long offset) {
+  private void movePast(long offset) {
     next = offset + 1;
-    highestDelivered = Math.max(highestDelivered, offset);
+    highestSeen = Math.max(highestSeen, offset);
+    if (unverifiedToken != NONE && offset >= unverifiedToken) {
+      if (tokenCoversPartition) {
+        advanceRows(unverifiedToken + 1);
+      }
+      unverifiedToken = NONE;
+    }
   }
 
-  /** The offset that the caller must now seek to, or NONE. */
-  long seek(long alerts) {
-    // Forward too, past what both have seen, but never to where the log is not known to reach.
+  /** The offset that the caller must now seek to, or NONE if the consumer is there already. */
+  long seek(boolean matchesOnly) {
+    long wanted = matchesOnly ? alerts.position() : Math.min(nextRow, alerts.position());
+    // A seek may go forward, but only as far as the log is known to reach.
     long farthest = Math.max(next, highestSeen + 1);
-    long target = unproven != NONE ? unproven : Math.min(farthest, Math.min(rows, alerts));
+    long target = unverifiedToken != NONE ? unverifiedToken : Math.min(wanted, farthest);
     if (target == next) {
       return NONE;
     }
     next = target;
     return target;
-  }
-
-  /**
-   * How far the group's offset may go, given records that were read but must be read again.
-   *
-   * @param seeking whether the runtime has yet to apply the last seek
-   */
-  long commitLimit(long alerts, boolean seeking) {
-    if (unproven != NONE) {
-      return rows;
-    }
-    long wanted = Math.min(rows, alerts);
-    return seeking || wanted < next ? wanted : Long.MAX_VALUE;
   }
 }

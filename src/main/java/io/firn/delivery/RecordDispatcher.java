@@ -1,87 +1,75 @@
 package io.firn.delivery;
 
 import io.firn.common.Failure;
+import io.firn.delivery.Delivery.Metric;
 import io.firn.schema.Fit;
 import org.apache.kafka.connect.errors.DataException;
 import org.apache.kafka.connect.sink.ErrantRecordReporter;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
-/** Decides what becomes of each record: a row, a dead letter, or another reading later. */
+/** Makes each record a row or a dead letter, or leaves it to be read again. */
 final class RecordDispatcher {
-  private final DeliveryDependencies sink;
+  private final boolean tolerant;
   private final TableEvolution evolution;
   private final @Nullable ErrantRecordReporter reporter;
 
   RecordDispatcher(
-      DeliveryDependencies sink,
-      TableEvolution evolution,
-      @Nullable ErrantRecordReporter reporter) {
-    this.sink = sink;
+      boolean tolerant, TableEvolution evolution, @Nullable ErrantRecordReporter reporter) {
+    this.tolerant = tolerant;
     this.evolution = evolution;
     this.reporter = reporter;
   }
 
-  void take(PartitionState partition, SinkRecord record, long offset, long now) {
-    PartitionState.Turn turn = partition.admit(record, offset);
-    if (turn == PartitionState.Turn.DONE) {
+  void dispatch(
+      PartitionState partition, SinkRecord record, long offset, ReadPosition.Use use, long now) {
+    if (use == ReadPosition.Use.NO_ROW) {
       return;
     }
-    // Even for a record that must wait, so that one batch's channels all open together.
-    ChannelState lane = lane(partition, record.topic());
-    if (turn == PartitionState.Turn.LATER) {
-      evolution.consider(lane, record);
-    } else if (settle(lane, record, offset, now)) {
-      partition.cursor.advanceRows(offset + 1);
+    // Even for a record that must wait, so that all the channels of one put open together.
+    ChannelState state = partition.channelFor(record.topic());
+    if (use == ReadPosition.Use.ROW_AFTER_REWIND) {
+      evolution.includeInPendingAlter(state, record);
+    } else if (addOrReject(state, record, offset, now)) {
+      partition.position.advanceRows(offset + 1);
     }
-  }
-
-  ChannelState lane(PartitionState partition, String renamed) {
-    ChannelState lane = partition.lanesByTopic.get(renamed);
-    if (lane == null) {
-      ChannelKey key = sink.key(partition.id.topic(), partition.id.partition(), renamed);
-      lane =
-          partition.lanes.computeIfAbsent(key.table(), table -> new ChannelState(partition, key));
-      partition.lanesByTopic.put(renamed, lane);
-    }
-    return lane;
   }
 
   /** Returns false if the record must be read again. */
-  private boolean settle(ChannelState lane, SinkRecord record, long offset, long now) {
-    ChannelSession writer = lane.writer();
-    if (writer == null || lane.state != ChannelState.State.OPEN) {
+  private boolean addOrReject(ChannelState state, SinkRecord record, long offset, long now) {
+    ChannelSession session = state.session();
+    if (session == null || !state.isOpen()) {
       return false;
     }
-    if (offset <= lane.written() || lane.partition.deadLetters.has(offset)) {
+    if (offset <= state.lastRow() || state.partition.deadLetters.has(offset)) {
       return true;
     }
-    String refusal = lane.refusal(offset);
-    Fit fit = refusal == null ? writer.fitter.fit(record) : new Fit.Rejected(refusal);
+    String refusal = state.refusal(offset);
+    Fit fit = refusal == null ? session.fitter.fit(record) : new Fit.Rejected(refusal);
     if (fit instanceof Fit.Row row) {
-      lane.add(offset, row, now);
+      state.add(offset, row, now);
     } else if (fit instanceof Fit.NeedsChange) {
-      evolution.need(lane, writer, record);
+      evolution.requestAlter(state, session, record);
       return false;
     } else if (fit instanceof Fit.Rejected rejected) {
-      if (evolution.checkFirst(lane, writer, offset, now)) {
+      if (evolution.describeBeforeRejecting(state, session, offset, now)) {
         return false;
       }
-      reject(lane, record, offset, rejected.reason());
+      reject(state, record, offset, rejected.reason());
     }
     return true;
   }
 
-  private void reject(ChannelState lane, SinkRecord record, long offset, String reason) {
-    lane.partition.counters.add(Counters.Name.ROWS_REJECTED, 1);
+  private void reject(ChannelState state, SinkRecord record, long offset, String reason) {
+    state.partition.metrics.add(Metric.ROWS_REJECTED, 1);
     String message =
         "The record at topic %s, partition %d, offset %d cannot be stored in %s: %s"
-            .formatted(lane.key.topic(), lane.key.partition(), offset, lane.key.table(), reason);
-    if (!sink.settings().tolerant() || reporter == null) {
+            .formatted(state.key.topic(), state.key.partition(), offset, state.key.table(), reason);
+    if (!tolerant || reporter == null) {
       throw Failure.fatal(
           message
               + " To set such records aside instead, set errors.tolerance=all and errors.deadletterqueue.topic.name.");
     }
-    lane.partition.deadLetters.add(offset, reporter.report(record, new DataException(message)));
+    state.partition.deadLetters.add(offset, reporter.report(record, new DataException(message)));
   }
 }

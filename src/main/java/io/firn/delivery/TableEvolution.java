@@ -1,7 +1,7 @@
 package io.firn.delivery;
 
 import io.firn.common.Failure;
-import io.firn.delivery.ChannelState.State;
+import io.firn.delivery.Delivery.Metric;
 import io.firn.row.TableName;
 import io.firn.schema.SchemaChange;
 import io.firn.schema.TableShape;
@@ -16,128 +16,113 @@ import org.apache.kafka.connect.sink.SinkRecord;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Keeps the lanes' idea of a table true, and changes the table for records that need it. */
+/** Alters a table for the records that need it, and notices when someone else has altered it. */
 final class TableEvolution {
   private static final Logger log = LoggerFactory.getLogger(TableEvolution.class);
 
   private static final Duration FLUSH_LIMIT = Duration.ofSeconds(10);
 
-  /** A check costs a rewind, so a steady stream of tolerated bad records gets only this many. */
-  private static final long CHECK_INTERVAL_MILLIS = 5000;
+  /** Describing costs a rewind, so a stream of tolerated bad records causes it only this often. */
+  private static final long DESCRIBE_INTERVAL_MILLIS = 5000;
 
-  private record Misfits(ChannelState lane, ChannelSession writer, List<SinkRecord> records) {}
+  private record PendingAlter(
+      ChannelState first, ChannelSession session, List<SinkRecord> records) {}
 
-  private final DeliveryDependencies sink;
-  private final IoThreads workers;
-  private final AsyncCalls jobs;
-  private final ChannelOpener recovery;
-  private final Map<TableName, Misfits> misfits = new LinkedHashMap<>();
+  private final DeliveryDependencies dependencies;
+  private final IoThreads io;
+  private final ChannelOpener opener;
 
-  TableEvolution(
-      DeliveryDependencies sink, IoThreads workers, AsyncCalls jobs, ChannelOpener recovery) {
-    this.sink = sink;
-    this.workers = workers;
-    this.jobs = jobs;
-    this.recovery = recovery;
+  /** What the current put needs of each table. */
+  private final Map<TableName, PendingAlter> pending = new LinkedHashMap<>();
+
+  TableEvolution(DeliveryDependencies dependencies, IoThreads io, ChannelOpener opener) {
+    this.dependencies = dependencies;
+    this.io = io;
+    this.opener = opener;
   }
 
-  void need(ChannelState lane, ChannelSession writer, SinkRecord record) {
-    misfits
-        .computeIfAbsent(lane.key.table(), table -> new Misfits(lane, writer, new ArrayList<>()))
-        .records()
-        .add(record);
+  void requestAlter(ChannelState state, ChannelSession session, SinkRecord record) {
+    pending.computeIfAbsent(
+        state.key.table(), table -> new PendingAlter(state, session, new ArrayList<>()));
+    includeInPendingAlter(state, record);
   }
 
-  /** Lets a record that is waiting its turn share in an ALTER that its table is about to get. */
-  void consider(ChannelState lane, SinkRecord record) {
-    Misfits waiting = misfits.get(lane.key.table());
-    if (waiting != null) {
-      waiting.records().add(record);
+  /** Lets a later record of the same put add its columns in the same ALTER, if there is one. */
+  void includeInPendingAlter(ChannelState state, SinkRecord record) {
+    PendingAlter alter = pending.get(state.key.table());
+    if (alter != null) {
+      alter.records().add(record);
     }
   }
 
   /** Starts one ALTER for each table that this put's records need changed. */
-  void alter(Collection<PartitionState> partitions) {
-    misfits.forEach(
-        (table, waiting) -> {
-          List<ChannelState> lanes = new ArrayList<>();
+  void startAlters(Collection<PartitionState> partitions) {
+    pending.forEach(
+        (table, alter) -> {
+          List<ChannelState> affected = new ArrayList<>();
           for (PartitionState partition : partitions) {
-            ChannelState lane = partition.lanes.get(table);
-            if (lane != null && lane.writer() != null && lane.state != State.ALTERING) {
-              lane.state = State.ALTERING;
-              lanes.add(lane);
+            ChannelState state = partition.channelTo(table);
+            if (state != null && state.beginAlter()) {
+              affected.add(state);
             }
           }
-          TableShape known = waiting.writer().shape;
-          SchemaChange change = waiting.writer().fitter.changeFor(waiting.records());
-          Counters counters = waiting.lane().partition.counters;
-          jobs.run(
-              job -> workers.append(() -> workers.open(job)),
+          SchemaChange change = alter.session().fitter.changeFor(alter.records());
+          TableShape known = alter.session().shape;
+          PartitionState cause = alter.first().partition;
+          io.call(
+              // After the queued appends, so that the flush includes them.
+              job -> io.append(() -> io.open(job)),
               () -> alter(known, change),
               added -> {
-                counters.add(Counters.Name.COLUMNS_ADDED, added);
-                lanes.forEach(TableEvolution::reopen);
+                cause.metrics.add(Metric.COLUMNS_ADDED, added);
+                affected.forEach(ChannelState::reopen);
               },
-              failure -> lanes.forEach(lane -> recovery.fail(lane, failure)));
+              failure -> affected.forEach(state -> opener.fail(state, failure)));
         });
-    misfits.clear();
+    pending.clear();
   }
 
-  /** Returns the number of columns added. */
+  /** Runs on an open thread. Returns the number of columns added. */
   private int alter(TableShape known, SchemaChange change) {
     try {
-      sink.channels().flush(FLUSH_LIMIT);
+      dependencies.channels().flush(FLUSH_LIMIT);
     } catch (Failure e) {
       log.debug(
           "The rows that were not flushed before the ALTER will be sent again",
-          AsyncCalls.retriable(e));
+          IoThreads.retriableOrThrow(e));
     }
-    if (!isCurrent(known)) {
+    if (hasChanged(known)) {
       return 0; // Someone else was first. The records are fitted again to what they made.
     }
     log.info("Altering table {}: {}", known.table(), change);
-    sink.tables().alter(known.table(), change);
-    if (isCurrent(known)) {
+    dependencies.tables().alter(known.table(), change);
+    if (!hasChanged(known)) {
       throw Failure.tryLater("ALTER TABLE left the table as it was: " + change);
     }
     return change.added().size();
   }
 
-  private boolean isCurrent(TableShape known) {
-    return sink.tables().describe(known.table()).equals(Optional.of(known));
+  private boolean hasChanged(TableShape known) {
+    return !dependencies.tables().describe(known.table()).equals(Optional.of(known));
   }
 
   /**
-   * Whether a record that does not fit must wait while the table is read again: its owner may have
-   * changed it for this very record.
+   * Describes the table again before a record is rejected, since its owner may have altered it for
+   * this very record. Returns whether the record must wait for the answer.
    */
-  boolean checkFirst(ChannelState lane, ChannelSession writer, long offset, long now) {
-    if (offset <= lane.shapeKnownThrough
-        || (sink.settings().tolerant() && now < lane.shapeCheckDueAt)) {
+  boolean describeBeforeRejecting(
+      ChannelState state, ChannelSession session, long offset, long now) {
+    if (state.describedAfter(offset)
+        || (dependencies.settings().tolerant()
+            && state.describedAgainSince(now - DESCRIBE_INTERVAL_MILLIS))) {
       return false;
     }
-    lane.state = State.CHECKING;
-    jobs.run(
-        workers::open,
-        () -> isCurrent(writer.shape),
-        current -> {
-          if (lane.writer() != writer || lane.state != State.CHECKING) {
-            return;
-          }
-          lane.shapeKnownThrough = offset;
-          lane.shapeCheckDueAt = workers.now() + CHECK_INTERVAL_MILLIS;
-          lane.state = State.OPEN;
-          if (!current) {
-            reopen(lane);
-          }
-        },
-        failure -> recovery.fail(lane, writer, failure));
+    state.beginDescribe();
+    io.call(
+        io::open,
+        () -> hasChanged(session.shape),
+        changed -> state.described(session, offset, changed, io.now()),
+        failure -> opener.fail(state, session, failure));
     return true;
-  }
-
-  private static void reopen(ChannelState lane) {
-    if (lane.state != State.GONE) {
-      lane.close(State.CLOSED);
-    }
   }
 }

@@ -1,4 +1,6 @@
-/** A partition's progress: tokens, rewinds, recovery and back-pressure. */
+/**
+ * Exactly-once delivery of rows: tokens, rewinds, recovery and back-pressure. Start at Delivery.
+ */
 @NullMarked
 package io.firn.delivery;
 

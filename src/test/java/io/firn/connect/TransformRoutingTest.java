@@ -28,7 +28,7 @@ class TransformRoutingTest {
     try (RegexRouter<SinkRecord> router = new RegexRouter<>()) {
       router.configure(
           Map.of("regex", settings.get("transforms.strip.regex"), "replacement", "$2_x"));
-      assertThat(routing().foresee(topic))
+      assertThat(routing().renamedTopic(topic))
           .isEqualTo(router.apply(new SinkRecord(topic, 0, null, null, null, null, 0)).topic());
     }
   }
@@ -36,10 +36,10 @@ class TransformRoutingTest {
   @Test
   void foreseesNothingPastAPredicateOrAnUnknownTransform() {
     settings.put("transforms.strip.predicate", "tombstone");
-    assertThat(routing().foresee("eu.orders")).isNull();
+    assertThat(routing().renamedTopic("eu.orders")).isNull();
     settings.remove("transforms.strip.predicate");
     settings.put("transforms.mask.type", "com.example.MaskField");
-    assertThat(routing().foresee("eu.orders")).isNull();
+    assertThat(routing().renamedTopic("eu.orders")).isNull();
   }
 
   @Test

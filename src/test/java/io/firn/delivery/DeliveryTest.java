@@ -3,8 +3,9 @@ package io.firn.delivery;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.firn.alert.Alerting;
 import io.firn.common.Failure;
-import io.firn.delivery.Scenario.Rules;
+import io.firn.delivery.Schedule.Rules;
 import io.firn.row.ColumnType;
 import io.firn.row.TableName;
 import java.lang.management.ManagementFactory;
@@ -28,14 +29,17 @@ class DeliveryTest {
   private static final Duration A_WHILE = Duration.ofSeconds(10);
 
   private World world;
+  private ModelJournal journal;
 
   private World.Task start(Rules rules, boolean routed, Map<String, String> settings) {
     if (world == null) {
       world = new World(null, new Random(1));
+      journal = new ModelJournal(world);
       world.log.create("one", 2);
       world.createTable("T0", true);
     }
-    world.scenario = new Scenario(rules, routed, settings);
+    world.scenario = new Scenario(routed, settings);
+    world.alerting = rules == Rules.NONE ? () -> Alerting.NONE : journal::newTask;
     return world.new Task(world.log.partitions());
   }
 
@@ -62,7 +66,7 @@ class DeliveryTest {
   @ParameterizedTest
   @CsvSource({
     "NONE,false,true", "NONE,false,false", "NONE,true,true", "NONE,true,false",
-    "WINDOWED,false,true", "WINDOWED,false,false", "WINDOWED,true,true", "WINDOWED,true,false"
+    "JOURNALED,false,true", "JOURNALED,false,false", "JOURNALED,true,true", "JOURNALED,true,false"
   })
   void recreatedTopicFailsUntilItsGenerationIsRaised(
       Rules rules, boolean routed, boolean whileRunning) {
@@ -109,8 +113,8 @@ class DeliveryTest {
   }
 
   @Test
-  void replacedTableDoesNotSendAWindowedConnectorBackToItsStart() {
-    World.Task task = start(Rules.WINDOWED, false, Map.of());
+  void replacedTableDoesNotSendAConnectorWithRulesBackToItsStart() {
+    World.Task task = start(Rules.JOURNALED, false, Map.of());
     produce(P0, 100);
     task.run(A_WHILE);
     world.snowflake.channels.values().forEach(stored -> stored.token = null);
@@ -120,25 +124,7 @@ class DeliveryTest {
   }
 
   @Test
-  void routedWindowsLetTheGroupFollowAlertsThatAlwaysTrailTheRows() {
-    World.Task task = start(Rules.WINDOWED, true, Map.of());
-    produce(P0, 1);
-    task.run(A_WHILE);
-    world.warehouseDown = true;
-    for (int i = 0; i < 10; i++) {
-      world.produce(P0, "k", Map.of("n", 9L));
-      task.run(A_WHILE);
-    }
-    // The first four alerts, which is all that the queue holds, get through. Then it is down again.
-    world.warehouseDown = false;
-    world.snowflake.network = () -> world.warehouseDown |= world.alertRows.size() >= 4;
-    task.run(Duration.ofMinutes(2));
-    assertThat(world.alertRows).hasSize(4);
-    assertThat(world.log.group.get(P0)).isBetween(1L, 5L);
-  }
-
-  @Test
-  void troubleFromBeforeALongPauseDoesNotMakeTheNextErrorFatal() {
+  void failureFromBeforeALongPauseDoesNotMakeTheNextErrorFatal() {
     World.Task task = start(Map.of());
     produce(P0, 1);
     task.run(A_WHILE);
@@ -223,9 +209,9 @@ class DeliveryTest {
     first.run(A_WHILE);
     world.log.group.clear();
     world.produce(P0, "k", Map.of("n", 8L));
-    start(Rules.PLAIN, false, Map.of()).run(A_WHILE);
-    assertThat(world.alertRows.values()).extracting(alert -> alert.offset()).containsExactly(1L);
-    assertThat(channel().token).startsWith("1:");
+    start(Rules.JOURNALED, false, Map.of()).run(A_WHILE);
+    assertThat(journal.matches).containsExactly("one-0@1");
+    assertThat(channel().token).isEqualTo("1");
   }
 
   @Test
@@ -234,42 +220,6 @@ class DeliveryTest {
     channel().token = "binlog.000001";
     assertThatThrownBy(() -> start(Map.of()).run(A_WHILE))
         .hasMessageContainingAll("binlog.000001", "firn.generation");
-  }
-
-  @ParameterizedTest
-  @ValueSource(booleans = {false, true})
-  void cleanRestartBeforeTheRowsCommitNotifiesNothingAgain(boolean routed) {
-    World.Task first = start(Rules.PLAIN, routed, Map.of());
-    produce(P0, 1);
-    first.run(A_WHILE);
-    world.produce(P0, "k", Map.of("n", 9L));
-    first.loop.step();
-    first.workers.runAll();
-    assertThat(world.notifications).hasSize(1);
-    assertThat(world.rowIds()).hasSize(1);
-    first.loop.close();
-
-    start(Rules.PLAIN, routed, Map.of()).run(A_WHILE);
-    assertThat(world.notifications).hasSize(1);
-    assertThat(world.rowIds()).hasSize(2);
-  }
-
-  @Test
-  void rowsFlowWhileTheWarehouseIsDownAndAlertsFollowAfterARestart() {
-    World.Task first = start(Rules.PLAIN, false, Map.of());
-    world.warehouseDown = true;
-    for (int i = 0; i < 50; i++) {
-      world.produce(P0, "k", Map.of("n", 9L));
-    }
-    first.run(A_WHILE);
-    assertThat(world.rowIds()).hasSize(50);
-    assertThat(world.alertRows).isEmpty();
-    first.loop.close();
-    world.warehouseDown = false;
-    start(Rules.PLAIN, false, Map.of()).run(Duration.ofMinutes(1));
-    assertThat(world.alertRows).hasSize(50);
-    assertThat(world.notifications).hasSize(50);
-    assertThat(world.rowIds()).hasSize(50);
   }
 
   @Test
@@ -341,7 +291,7 @@ class DeliveryTest {
   @Test
   void metricsCountEachRowOnceAndLeaveWithTheTask() throws JMException {
     World.Task task =
-        start(Rules.PLAIN, false, Map.of("jmx", "true", "firn.on.mismatch", "rescue"));
+        start(Rules.JOURNALED, false, Map.of("jmx", "true", "firn.on.mismatch", "rescue"));
     produce(P0, 3);
     world.produce(P0, "k", Map.of("n", "many"));
     world.produce(P1, "k", Map.of("n", 9L, "refused", true));
@@ -353,8 +303,8 @@ class DeliveryTest {
     // RECORD_METADATA, RECORD_RESCUED and REFUSED.
     assertThat(metric("type=task", "columns-added")).isEqualTo(3);
     assertThat(metric("type=partition,topic=one,partition=1", "rows-rejected")).isEqualTo(1);
-    assertThat(metric("type=partition,topic=one,partition=1", "alerts-raised")).isEqualTo(1);
-    assertThat(metric("type=task", "alerts-pending")).isZero();
+    assertThat(metric("type=partition,topic=one,partition=1", "matches")).isEqualTo(1);
+    assertThat(metric("type=task", "matches-pending")).isZero();
     task.loop.close();
     assertThat(
             ManagementFactory.getPlatformMBeanServer()

@@ -2,13 +2,8 @@ package io.firn.delivery;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.firn.alert.journal.Alert;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.Collections;
-import java.util.Deque;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -19,19 +14,17 @@ import org.apache.kafka.connect.sink.SinkRecord;
 /** What each record is owed, worked out from the log alone, and the checks that it gets it. */
 final class Ledger {
   private record Entry(
-      TopicPartition partition,
-      long offset,
-      String id,
-      String table,
-      boolean bad,
-      List<String> alerts) {}
+      TopicPartition partition, long offset, String id, String table, boolean bad, boolean match) {}
 
   private final World world;
+  private final Set<String> journaled;
+  private final boolean rules;
   private final List<Entry> entries = new ArrayList<>();
-  private final Map<TopicPartition, Deque<Object>> rememberedKeys = new HashMap<>();
   private Map<TopicPartition, Long> checkedGroup = Map.of();
 
-  Ledger(World world) {
+  Ledger(World world, ModelJournal journal, boolean rules) {
+    journaled = journal.matches;
+    this.rules = rules;
     this.world = world;
   }
 
@@ -42,36 +35,22 @@ final class Ledger {
       return;
     }
     String id = (String) value.get("id");
-    List<String> alerts = new ArrayList<>();
-    if (world.scenario.rules != Scenario.Rules.NONE && value.get("n") instanceof Long n) {
-      if (n >= 7) {
-        alerts.add("big " + id);
-      }
-      if (n < 5 && world.scenario.rules == Scenario.Rules.WINDOWED) {
-        Deque<Object> keys = rememberedKeys.computeIfAbsent(partition, p -> new ArrayDeque<>());
-        keys.add(record.key());
-        if (keys.size() > Scenario.REMEMBERED) {
-          keys.remove();
-        }
-        if (Collections.frequency(keys, record.key()) == 2) {
-          alerts.add("second " + id);
-        }
-      }
-    }
+    boolean match = rules && value.get("n") instanceof Long n && n >= 7;
     String table = world.scenario.routed ? (String) value.get("to") : "T0";
     boolean bad = value.get("n") instanceof String || value.containsKey("refused");
-    entries.add(new Entry(partition, record.kafkaOffset(), id, table, bad, alerts));
+    entries.add(new Entry(partition, record.kafkaOffset(), id, table, bad, match));
   }
 
   void checkToken(ChannelKey key, String token) {
-    long offset = OffsetToken.parse(token, "").offset();
+    long offset = Long.parseLong(token);
     TopicPartition partition = new TopicPartition(key.topic(), key.partition());
     Set<String> durable = durable();
     for (Entry entry : entries) {
-      if (entry.partition.equals(partition)
-          && entry.table.equals(key.table().name())
-          && entry.offset <= offset) {
-        require(durable.contains(entry.id), "token " + token + " has passed", entry.id);
+      if (entry.partition.equals(partition) && entry.offset <= offset) {
+        if (entry.table.equals(key.table().name())) {
+          require(durable.contains(entry.id), "token " + token + " has passed", entry.id);
+        }
+        require(isJournaled(entry), "token " + token + " has passed the match", entry.id);
       }
     }
   }
@@ -82,23 +61,22 @@ final class Ledger {
     }
     checkedGroup = Map.copyOf(world.log.group);
     Set<String> durable = durable();
-    Set<String> written = new HashSet<>(names(world.alertRows.values()));
-    Set<String> notified = new HashSet<>(names(world.notifications));
     for (Entry entry : entries) {
       if (entry.offset < checkedGroup.getOrDefault(entry.partition, 0L)) {
         require(durable.contains(entry.id), "the group has passed", entry.id);
+        // Release 0.1.0 kept what it still owed in its marks.
         require(
-            written.containsAll(entry.alerts), "the group has passed the unwritten", entry.alerts);
-        require(
-            notified.containsAll(entry.alerts), "the group has passed the unsent", entry.alerts);
+            isJournaled(entry)
+                || ModelJournal.METADATA_OF_0_1_0.equals(
+                    world.log.groupMetadata.get(entry.partition)),
+            "the group has passed the match",
+            entry.id);
       }
     }
   }
 
   boolean allArrived() {
-    return durable().size() >= entries.size()
-        && world.alertRows.size() >= owedAlerts().size()
-        && names(world.notifications).containsAll(owedAlerts());
+    return durable().size() >= entries.size() && entries.stream().allMatch(this::isJournaled);
   }
 
   void checkEnd() {
@@ -116,24 +94,17 @@ final class Ledger {
         "dead letters",
         Set.copyOf(world.deadLetters),
         entries.stream().filter(Entry::bad).map(Entry::id).toList());
-    same("alert rows", names(world.alertRows.values()), owedAlerts());
-    same("notifications", Set.copyOf(names(world.notifications)), owedAlerts());
+    same("matches", journaled, entries.stream().filter(Entry::match).map(Entry::id).toList());
   }
 
-  private List<String> owedAlerts() {
-    return entries.stream().flatMap(entry -> entry.alerts.stream()).toList();
+  private boolean isJournaled(Entry entry) {
+    return !entry.match || journaled.contains(entry.id);
   }
 
   private Set<String> durable() {
     Set<String> durable = new HashSet<>(world.rowIds());
     durable.addAll(world.deadLetters);
     return durable;
-  }
-
-  private static List<String> names(Collection<Alert> alerts) {
-    return alerts.stream()
-        .map(a -> a.rule() + " " + World.id(a.topic(), a.partition(), a.offset()))
-        .toList();
   }
 
   private static void same(String what, Collection<String> actual, Collection<String> expected) {

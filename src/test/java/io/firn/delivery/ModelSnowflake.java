@@ -21,30 +21,31 @@ import java.util.function.BiConsumer;
 import java.util.function.IntFunction;
 
 /** Tables and channels in memory, with a hook at which any call can fail or be overtaken. */
-final class ModelSnowflake implements Tables, Channels {
+public final class ModelSnowflake implements Tables, Channels {
   /** The client refuses a row that has a value in this column. */
-  static final String REFUSED = "REFUSED";
+  public static final String REFUSED = "REFUSED";
 
-  final Map<TableName, TableShape> shapes = new LinkedHashMap<>();
-  final Map<TableName, List<Map<String, Object>>> rows = new LinkedHashMap<>();
-  final Map<ChannelKey, Stored> channels = new LinkedHashMap<>();
-  final Set<TableName> unreachable = new HashSet<>();
+  public final Map<TableName, TableShape> shapes = new LinkedHashMap<>();
+  public final Map<TableName, List<Map<String, Object>>> rows = new LinkedHashMap<>();
+  public final Map<ChannelKey, Stored> channels = new LinkedHashMap<>();
+  public final Set<TableName> unreachable = new HashSet<>();
   int alters;
+  int bookmarkReads;
 
   /** Runs before and after each call takes effect, so a throw loses the request or the reply. */
-  Runnable network = () -> {};
+  public Runnable network = () -> {};
 
-  BiConsumer<ChannelKey, String> onCommit = (key, token) -> {};
+  public BiConsumer<ChannelKey, String> onCommit = (key, token) -> {};
 
   /** The server's side of a channel. */
-  static final class Stored {
-    String token;
+  public static final class Stored {
+    public String token;
     long skippedRows;
-    Opening current;
+    public Opening current;
   }
 
   /** One writer's side of a channel. */
-  final class Opening implements Channel {
+  public final class Opening implements Channel {
     private record Buffered(Map<String, Object> row, String token) {}
 
     private final ChannelKey key;
@@ -53,7 +54,7 @@ final class ModelSnowflake implements Tables, Channels {
     private final Deque<Buffered> buffer = new ArrayDeque<>();
 
     /** The client lost a request and does not know: it takes rows, and none ever commits. */
-    boolean stuck;
+    public boolean stuck;
 
     Opening(ChannelKey key, Stored stored) {
       this.key = key;
@@ -95,7 +96,7 @@ final class ModelSnowflake implements Tables, Channels {
     }
 
     /** Commits up to this many rows, with the last one's token. */
-    void commit(int count) {
+    public void commit(int count) {
       if (stored.current != this || stuck || buffer.isEmpty()) {
         return;
       }
@@ -111,9 +112,9 @@ final class ModelSnowflake implements Tables, Channels {
   }
 
   /** Whether a status reply tells a fenced writer so. The classic SDK's does not. */
-  boolean revealsFencing = true;
+  public boolean revealsFencing = true;
 
-  void commitAll() {
+  public void commitAll() {
     for (Stored stored : List.copyOf(channels.values())) {
       if (stored.current != null) {
         stored.current.commit(Integer.MAX_VALUE);
@@ -122,7 +123,7 @@ final class ModelSnowflake implements Tables, Channels {
   }
 
   /** Adds the columns that are missing, which invalidates the table's channels. */
-  void addColumns(TableName table, List<Column> added) {
+  public void addColumns(TableName table, List<Column> added) {
     TableShape shape = shapes.get(table);
     List<Column> columns = new ArrayList<>(shape.columns());
     for (Column column : added) {
@@ -170,15 +171,7 @@ final class ModelSnowflake implements Tables, Channels {
 
   @Override
   public Channel open(ChannelKey asked, String token) {
-    // The renamed topic is no part of a channel's name.
-    ChannelKey key =
-        new ChannelKey(
-            asked.table(),
-            asked.topic(),
-            asked.partition(),
-            asked.generation(),
-            null,
-            asked.bookmark());
+    ChannelKey key = stored(asked);
     network.run();
     if (unreachable.contains(key.table())) {
       throw Failure.tryLater("unreachable");
@@ -191,6 +184,20 @@ final class ModelSnowflake implements Tables, Channels {
     stored.current = opening;
     network.run();
     return opening;
+  }
+
+  /** The renamed topic is no part of a channel's name. */
+  private static ChannelKey stored(ChannelKey key) {
+    return new ChannelKey(
+        key.table(), key.topic(), key.partition(), key.generation(), null, key.bookmark());
+  }
+
+  @Override
+  public String bookmarkToken(ChannelKey key) {
+    network.run();
+    bookmarkReads++;
+    Stored bookmark = channels.get(stored(key).asBookmark());
+    return bookmark == null ? null : bookmark.token;
   }
 
   @Override

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.firn.common.Failure;
 import io.firn.row.ColumnType;
 import io.firn.row.TableName;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -16,10 +17,18 @@ import org.apache.kafka.common.TopicPartition;
 
 /** One seeded run: two tasks and their zombies through random faults, then calm until all is in. */
 final class Schedule {
+  enum Rules {
+    NONE,
+    JOURNALED,
+    /** Also starts from what release 0.1.0 left, with all of its matches still owed. */
+    UPGRADED
+  }
+
   private static final int STEPS = 1200;
 
   private final Random random;
   private final World world;
+  private final ModelJournal journal;
   private final Ledger ledger;
   private final List<TopicPartition> partitions;
   private final List<World.Task> members = new ArrayList<>();
@@ -30,23 +39,52 @@ final class Schedule {
 
   private final boolean groupExpires;
   private boolean faulty = true;
+  private boolean snowflakeDown;
   private int fields;
 
-  Schedule(Scenario scenario, Random random) {
+  Schedule(Scenario scenario, Rules rules, Random random) {
     this.random = random;
     world = new World(scenario, random);
-    ledger = new Ledger(world);
+    journal = new ModelJournal(world);
+    journal.slowness = 1 + random.nextInt(4);
+    journal.capacity = random.nextBoolean() ? 3 : 1000;
+    ledger = new Ledger(world, journal, rules != Rules.NONE);
     calm = 8 << random.nextInt(5);
     groupExpires = random.nextInt(4) == 0;
     world.log.create("one", 1 + random.nextInt(2)).create("two", random.nextInt(2));
     partitions = List.copyOf(world.log.partitions());
     List.of("T0", "T1", "T2").forEach(table -> world.createTable(table, true));
+    if (rules == Rules.UPGRADED) {
+      storeAsRelease010Did();
+    }
+    if (rules != Rules.NONE) {
+      world.alerting = journal::newTask;
+    }
     world.snowflake.revealsFencing = random.nextBoolean();
     world.snowflake.onCommit = ledger::checkToken;
     world.snowflake.network = this::network;
     members.add(newTask());
     members.add(newTask());
     assignTheRest();
+  }
+
+  private void storeAsRelease010Did() {
+    for (TopicPartition partition : partitions) {
+      for (int i = 0; i < 6; i++) {
+        world.produce(
+            partition, "k", Map.of("n", (long) random.nextInt(10), "to", "T" + random.nextInt(3)));
+        ledger.produced(partition);
+      }
+    }
+    World.Task old = world.new Task(partitions);
+    old.run(Duration.ofSeconds(10));
+    old.loop.close();
+    world.snowflake.channels.values().forEach(channel -> channel.token += ":0");
+    for (TopicPartition partition : partitions) {
+      // With routing it kept the group's offset on a stored row, which leads to a mark.
+      world.log.group.put(partition, world.scenario.routed ? 5L : 6L);
+      world.log.groupMetadata.put(partition, ModelJournal.METADATA_OF_0_1_0);
+    }
   }
 
   void run() {
@@ -59,40 +97,19 @@ final class Schedule {
       ledger.checkGroup();
     }
     faulty = false;
-    world.warehouseDown = false;
+    journal.down = false;
+    snowflakeDown = false;
     zombies.clear();
-    for (int i = 0; i < 1000 && !(ledger.allArrived() && noLag()); i++) {
+    for (int i = 0; i < 1000 && !(ledger.allArrived() && world.log.noLag()); i++) {
       List.copyOf(members).forEach(task -> guarded(task, World.Task::turn));
       ledger.checkGroup();
     }
     // Whatever is still in flight would show as a repeat.
     List.copyOf(members).forEach(task -> task.loop.close());
-    members.forEach(task -> task.workers.runAll());
+    members.forEach(task -> task.io.runAll());
     world.snowflake.commitAll();
     ledger.checkEnd();
-    assertThat(noLag()).as("no lag at %s", world.log.group).isTrue();
-  }
-
-  /** Windows keep the group's offset on a stored row where only that row leads to their mark. */
-  private boolean noLag() {
-    boolean windowed = world.scenario.rules == Scenario.Rules.WINDOWED;
-    List<String> stored = world.rowIds();
-    for (TopicPartition partition : partitions) {
-      long group = world.log.group.getOrDefault(partition, 0L);
-      var behind = world.log.records(partition).tailMap(group).keySet();
-      long rows =
-          behind.stream()
-              .filter(
-                  offset ->
-                      stored.contains(World.id(partition.topic(), partition.partition(), offset)))
-              .count();
-      boolean hasRows = stored.stream().anyMatch(id -> id.startsWith(partition + "@"));
-      boolean anchored = windowed && (world.scenario.routed || !hasRows);
-      if (anchored ? rows > 1 : !behind.isEmpty()) {
-        return false;
-      }
-    }
-    return true;
+    assertThat(world.log.noLag()).as("no lag at %s", world.log.group).isTrue();
   }
 
   private void step() {
@@ -107,7 +124,7 @@ final class Schedule {
           task.reports.remove(random.nextInt(task.reports.size())).complete(null);
         }
       }
-      case 6, 7, 8, 9, 10 -> task.workers.step();
+      case 6, 7, 8, 9, 10 -> task.io.step();
       default -> {
         task.loop.maxPollRecords = 1 + random.nextInt(12);
         guarded(task, t -> t.loop.step());
@@ -145,7 +162,7 @@ final class Schedule {
     if (faulty && random.nextInt(4) == 0) {
       serverCommits();
     }
-    if (faulty && random.nextInt(calm * 4) == 0) {
+    if (snowflakeDown || (faulty && random.nextInt(calm * 4) == 0)) {
       throw Failure.tryLater("injected");
     }
   }
@@ -158,7 +175,7 @@ final class Schedule {
         task.loop.close();
         replace(task);
         // What it had queued may still run.
-        task.workers.step();
+        task.io.step();
       }
       case 3 -> {
         task.loop.fenced = true;
@@ -169,7 +186,7 @@ final class Schedule {
         if (!zombies.isEmpty()) {
           World.Task zombie = zombies.remove(0);
           zombie.loop.lose(zombie.loop.assignment());
-          zombie.workers.runAll();
+          zombie.io.runAll();
         }
       }
       case 5 -> {
@@ -190,10 +207,12 @@ final class Schedule {
           world.snowflake.addColumns(
               new TableName(null, "T" + random.nextInt(3)),
               List.of(World.column("OUTSIDE" + fields++, ColumnType.Kind.NUMBER, 38)));
-      case 10, 11 -> world.warehouseDown = !world.warehouseDown;
+      case 10 -> journal.down = !journal.down && random.nextBoolean();
+      case 11 -> snowflakeDown = !snowflakeDown && random.nextBoolean();
       case 12 -> {
         if (groupExpires) {
           task.loop.assignment().forEach(world.log.group::remove);
+          task.loop.assignment().forEach(world.log.groupMetadata::remove);
           replace(task);
         }
       }
@@ -227,7 +246,7 @@ final class Schedule {
 
   private World.Task newTask() {
     World.Task task = world.new Task(List.of());
-    task.workers.impatient = true;
+    task.io.impatient = true;
     return task;
   }
 

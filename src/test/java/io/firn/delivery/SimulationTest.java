@@ -10,20 +10,18 @@ import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 
 /**
- * The real delivery, layout and alert code against models of Connect's loop and of Snowflake.
+ * The real delivery and layout code against models of Connect's loop, Snowflake and the journal.
  * {@code -Dfirn.seed=N} repeats one schedule with its log; {@code -Dfirn.schedules=N} runs more.
  */
 class SimulationTest {
   @Test
-  void everyRecordAndAlertArrivesOnceWhateverFails() {
+  void everyRowAndMatchArrivesOnceWhateverFails() {
     List<Scenario> scenarios = new ArrayList<>();
-    for (Scenario.Rules rules : Scenario.Rules.values()) {
-      for (String buffer : List.of("1500", "1000000")) {
-        Map<String, String> settings =
-            Map.of("firn.buffer.bytes", buffer, "firn.stall.timeout.ms", "5000");
-        scenarios.add(new Scenario(rules, false, settings));
-        scenarios.add(new Scenario(rules, true, settings));
-      }
+    for (String buffer : List.of("1500", "1000000")) {
+      Map<String, String> settings =
+          Map.of("firn.buffer.bytes", buffer, "firn.stall.timeout.ms", "5000");
+      scenarios.add(new Scenario(false, settings));
+      scenarios.add(new Scenario(true, settings));
     }
     Integer only = Integer.getInteger("firn.seed");
     if (only != null) {
@@ -43,12 +41,13 @@ class SimulationTest {
 
   private static void run(List<Scenario> scenarios, int seed) {
     Scenario scenario = scenarios.get(seed % scenarios.size());
+    Schedule.Rules rules = Schedule.Rules.values()[seed / scenarios.size() % 3];
     try {
       // Neighbouring seeds would start a Random off alike.
-      new Schedule(scenario, new Random(new SplittableRandom(seed).nextLong())).run();
+      new Schedule(scenario, rules, new Random(new SplittableRandom(seed).nextLong())).run();
     } catch (RuntimeException | AssertionError e) {
       throw new AssertionError(
-          "-Dfirn.seed=%d (%s): %s".formatted(seed, scenario, e.getMessage()), e);
+          "-Dfirn.seed=%d (%s, rules %s): %s".formatted(seed, scenario, rules, e.getMessage()), e);
     }
   }
 }

@@ -10,7 +10,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.function.LongSupplier;
 
 /** Background threads as queues that the test runs a job at a time, in any order they could. */
-final class SteppedIoThreads implements IoThreads {
+public final class SteppedIoThreads extends IoThreads {
   private final Random random;
   private final LongSupplier clock;
   private final Deque<Runnable> inOrder = new ArrayDeque<>();
@@ -22,7 +22,7 @@ final class SteppedIoThreads implements IoThreads {
   }
 
   /** Runs one job, and returns false if there was none. */
-  boolean step() {
+  public boolean step() {
     if (!inOrder.isEmpty() && (anyOrder.isEmpty() || random.nextBoolean())) {
       inOrder.remove().run();
     } else if (!anyOrder.isEmpty()) {
@@ -33,39 +33,39 @@ final class SteppedIoThreads implements IoThreads {
     return true;
   }
 
-  void runAll() {
+  public void runAll() {
     while (step()) {}
   }
 
   @Override
-  public void open(Runnable job) {
+  void open(Runnable job) {
     anyOrder.add(job);
   }
 
   @Override
-  public void append(Runnable job) {
+  void append(Runnable job) {
     inOrder.add(job);
   }
 
   /** As if the wait had timed out, which it always may. */
   @Override
-  public void keepPace() {}
+  void awaitEarlierAppends() {}
 
   @Override
-  public void poll(Runnable job) {
+  void poll(Runnable job) {
     anyOrder.add(job);
   }
 
   /** Whether a wait may time out with jobs still queued. */
-  boolean impatient;
+  public boolean impatient;
 
   @Override
-  public void await(CountDownLatch latch, Duration limit) {
+  void await(CountDownLatch latch, Duration limit) {
     while (latch.getCount() > 0 && !(impatient && random.nextInt(8) == 0) && step()) {}
   }
 
   @Override
-  public long now() {
+  long now() {
     return clock.getAsLong();
   }
 

@@ -178,6 +178,7 @@ public final class ConnectLoop implements AutoCloseable {
     if (!commit.equals(baseline) && !fenced) {
       lastCommitted.putAll(commit);
       commit.forEach((partition, offset) -> log.group.put(partition, offset.offset()));
+      commit.forEach((partition, offset) -> log.groupMetadata.put(partition, offset.metadata()));
     }
   }
 

@@ -24,6 +24,9 @@ public final class Log {
   /** The group's committed offsets, which a test may change while no loop runs. */
   public final Map<TopicPartition, Long> group = new HashMap<>();
 
+  /** What was committed with each of those offsets. */
+  public final Map<TopicPartition, String> groupMetadata = new HashMap<>();
+
   /** Creates the topic's partitions, empty, in place of any that exist. */
   public Log create(String topic, int partitions) {
     for (int p = 0; p < partitions; p++) {
@@ -31,6 +34,7 @@ public final class Log {
       records.put(partition, new TreeMap<>());
       ends.put(partition, 0L);
       group.remove(partition);
+      groupMetadata.remove(partition);
     }
     return this;
   }

@@ -60,6 +60,14 @@ public final class PartitionChannels implements Channels {
     return openAt(key, token);
   }
 
+  @Override
+  public @Nullable String bookmarkToken(ChannelKey key) {
+    ChannelKey bookmark = key.asBookmark();
+    ChannelName name = migration.name(key.topic());
+    String own = catalog.find(name, bookmark).isPresent() ? fence(bookmark, name, null) : null;
+    return own == null ? inheritedToken(bookmark) : own;
+  }
+
   private Channel openAt(ChannelKey key, @Nullable String newToken) {
     ChannelName name = migration.name(key.topic());
     ownership.register(name, key);

@@ -55,7 +55,10 @@ class PartitionChannelsTest {
     Channel heir = fast.open();
     assertThat(heir.opened().token()).isEqualTo("9:5");
     assertThat(fast.status(heir).token()).isEqualTo("9:5");
-    assertThat(token(fast, ORDERS.asBookmark())).isEqualTo("-1:8");
+    int channels = account.query("SHOW CHANNELS").size();
+    assertThat(fast.snowflake.channels().bookmarkToken(ORDERS)).isEqualTo("-1:8");
+    assertThat(fast.snowflake.channels().bookmarkToken(key("orders", 1))).isNull();
+    assertThat(account.query("SHOW CHANNELS")).hasSize(channels);
 
     assertThat(classic.flush(zombie).failure()).isNotNull();
     assertFails(FATAL, classic::open).hasMessageContainingAll("high_performance", "orders:1");

@@ -1,0 +1,93 @@
+package io.firn.delivery;
+
+import io.firn.alert.Alerting;
+import java.util.List;
+import java.util.Objects;
+import java.util.stream.Stream;
+
+/**
+ * Tells alerting where matching starts in one partition. Matching must cover every record that
+ * becomes a row. This is also all that delivery does with the marks that release 0.1.0 left.
+ */
+final class MatchingStart {
+  /** How long to wait for the first channel's token before starting from the group's offset. */
+  private static final long TOKEN_WAIT_MILLIS = 3000;
+
+  private final Alerting.Partition alerts;
+  private final long startWithoutTokenAt;
+
+  /** The offset last given to alerting, or NONE. */
+  private long startedAt = ReadPosition.NONE;
+
+  /** A routed partition has no channel before its first record, so it does not wait for a token. */
+  MatchingStart(Alerting.Partition alerts, boolean routed, long now) {
+    this.alerts = alerts;
+    startWithoutTokenAt = routed ? now : now + TOKEN_WAIT_MILLIS;
+  }
+
+  boolean started() {
+    return startedAt != ReadPosition.NONE;
+  }
+
+  /** Call this until matching has started. */
+  void awaitToken(long groupOffset, long now) {
+    if (now >= startWithoutTokenAt && !alerts.needsMarks()) {
+      start(groupOffset, List.of());
+    } else {
+      alerts.advanceTo(groupOffset);
+    }
+  }
+
+  /**
+   * The partition's first channel has opened.
+   *
+   * @param rowsFollowToken whether rows resume after the token, whatever the group's offset is
+   */
+  void firstChannelOpened(
+      OffsetToken token, OffsetToken bookmark, boolean rowsFollowToken, long nextRow) {
+    List<String> marks = Stream.of(token.mark(), bookmark.mark()).filter(Objects::nonNull).toList();
+    if (rowsFollowToken && token.mark() == null) {
+      // A plain 41 says that the matches up to 41 are dealt with, so it outranks a bookmark.
+      cover(token.offset() + 1);
+    } else if (marks.isEmpty()) {
+      cover(nextRow);
+    } else {
+      start(nextRow, marks);
+    }
+  }
+
+  /**
+   * If matching began at the group's offset 50 and has reached 80, then a first row of 40 or of 90
+   * starts it again there. A first row of 60 is covered already.
+   */
+  private void cover(long firstRow) {
+    if (!started() || firstRow < startedAt || firstRow > alerts.position()) {
+      start(firstRow, List.of());
+    }
+  }
+
+  /** The group's offset was not in the log, and the consumer fell back to this one. */
+  void logStartsAt(long offset) {
+    if (started()) {
+      start(offset, List.of());
+    }
+  }
+
+  private void start(long offset, List<String> marks) {
+    startedAt = offset;
+    alerts.start(offset, marks);
+  }
+
+  /**
+   * Whether marks have sent matching below its start, and the journal has yet to catch up. A commit
+   * would then move the group back, and a routed partition finds its marks by the group's offset.
+   */
+  boolean replayingMarks() {
+    return started() && alerts.journaledBelow() < startedAt;
+  }
+
+  /** Before the start no record has become a row, so only dropped ones can have been passed. */
+  long commitLimit() {
+    return started() ? alerts.journaledBelow() : Long.MAX_VALUE;
+  }
+}
