@@ -195,7 +195,8 @@ class MatchingTest {
       case "full" -> produce(2000);
       default -> task = start(routed, settings);
     }
-    repeatFor(100, hung(task));
+    produce(1);
+    repeatFor(200, hung(task));
     assertThat(millisToJournalAMatch(hung(task)))
         .isLessThan(cause.equals("new field") ? 1300 : 3500);
     produce(100);
