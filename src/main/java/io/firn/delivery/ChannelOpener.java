@@ -91,7 +91,7 @@ final class ChannelOpener {
     ChannelSession session =
         new ChannelSession(channel, opened.shape(), dependencies.layout().fitter(opened.shape()));
     long firstLost = state.opened(session, token, highestSeen, io.now());
-    state.partition.channelOpened(state, opened.token(), opened.bookmark(), firstLost);
+    state.partition.channelOpened(state, opened.token(), opened.bookmark(), firstLost, io.now());
     reportSkippedRows(state, channel.opened(), firstOpen);
     if (takenOver) {
       reportTakeover(state, channel.name());

@@ -299,7 +299,8 @@ public final class Delivery {
         continue;
       }
       long offset =
-          partition.offsetToCommit(entry.getValue().offset(), seekPending.contains(partition));
+          partition.offsetToCommit(
+              entry.getValue().offset(), seekPending.contains(partition), io.now());
       if (offset == ReadPosition.NONE) {
         complete = false;
       } else {

@@ -38,7 +38,7 @@ public final class DeliverySettings {
       KEYS.key("firn.retry.timeout.ms", LONG, 3_600_000L, LOW)
           .atLeast(1000)
           .doc(
-              "How long a channel may keep failing, with nothing committed, before the task fails with the last error.");
+              "How long a channel may keep failing, with nothing committed, before the task fails with the last error. A connector with rules logs that error instead, and keeps trying, so that its alerts go on.");
   private static final String JMX =
       KEYS.key("jmx", BOOLEAN, true, LOW).doc("Whether to publish metrics over JMX.");
   public static final String AUTOCREATE =

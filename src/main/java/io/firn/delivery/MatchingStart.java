@@ -13,11 +13,16 @@ final class MatchingStart {
   /** How long to wait for the first channel's token before starting from the group's offset. */
   private static final long TOKEN_WAIT_MILLIS = 3000;
 
+  /** A replay of records that retention has deleted ends only when a new record arrives. */
+  private static final long LONGEST_COMMIT_HOLD_MILLIS = 5 * 60_000;
+
   private final Alerting.Partition alerts;
   private final long startWithoutTokenAt;
 
   /** The offset last given to alerting, or NONE. */
   private long startedAt = ReadPosition.NONE;
+
+  private long holdCommitsUntil = Long.MIN_VALUE;
 
   /** A routed partition has no channel before its first record, so it does not wait for a token. */
   MatchingStart(Alerting.Partition alerts, boolean routed, long now) {
@@ -44,7 +49,7 @@ final class MatchingStart {
    * @param rowsFollowToken whether rows resume after the token, whatever the group's offset is
    */
   void firstChannelOpened(
-      OffsetToken token, OffsetToken bookmark, boolean rowsFollowToken, long nextRow) {
+      OffsetToken token, OffsetToken bookmark, boolean rowsFollowToken, long nextRow, long now) {
     List<String> marks = Stream.of(token.mark(), bookmark.mark()).filter(Objects::nonNull).toList();
     if (rowsFollowToken && token.mark() == null) {
       // A plain 41 says that the matches up to 41 are dealt with, so it outranks a bookmark.
@@ -53,6 +58,7 @@ final class MatchingStart {
       cover(nextRow);
     } else {
       start(nextRow, marks);
+      holdCommitsUntil = now + LONGEST_COMMIT_HOLD_MILLIS;
     }
   }
 
@@ -82,8 +88,8 @@ final class MatchingStart {
    * Whether marks have sent matching below its start, and the journal has yet to catch up. A commit
    * would then move the group back, and a routed partition finds its marks by the group's offset.
    */
-  boolean replayingMarks() {
-    return started() && alerts.journaledBelow() < startedAt;
+  boolean holdsCommits(long now) {
+    return now < holdCommitsUntil && alerts.journaledBelow() < startedAt;
   }
 
   /** Before the start no record has become a row, so only dropped ones can have been passed. */

@@ -89,7 +89,7 @@ final class PartitionState {
 
   /** Rewinds to the first row that the channel's token does not cover. */
   void channelOpened(
-      ChannelState channel, OffsetToken token, OffsetToken bookmark, long firstLost) {
+      ChannelState channel, OffsetToken token, OffsetToken bookmark, long firstLost, long now) {
     position.rewindRows(firstLost);
     if (resumesFrom(channel)) {
       firstChannelOpened = true;
@@ -98,7 +98,7 @@ final class PartitionState {
         // The token outranks the group, whose offset may have expired and been reset to the end.
         position.rewindRows(token.offset() + 1);
       }
-      matching.firstChannelOpened(token, bookmark, resumedFromToken, position.nextRow());
+      matching.firstChannelOpened(token, bookmark, resumedFromToken, position.nextRow(), now);
     }
     position.tokenFound(token.offset(), !routed);
   }
@@ -167,7 +167,7 @@ final class PartitionState {
    * @param seekPending whether Connect has yet to apply the last seek, so that its position is
    *     stale
    */
-  long offsetToCommit(long consumed, boolean seekPending) {
+  long offsetToCommit(long consumed, boolean seekPending, long now) {
     if (!position.known()) {
       position.startAt(consumed);
     }
@@ -180,7 +180,7 @@ final class PartitionState {
     if (!seekPending) {
       position.consumedUpTo(consumed);
     }
-    if (matching.replayingMarks()) {
+    if (matching.holdsCommits(now)) {
       return ReadPosition.NONE;
     }
     long limit = Math.min(firstUnstored(), deadLetters.firstUnacknowledged());

@@ -338,6 +338,18 @@ class MatchingTest {
   }
 
   @Test
+  void markInAnExpiredPartitionDoesNotStopTheOthersCommitsForGood() {
+    storeTenRows("9:2", 10, ModelJournal.METADATA_OF_0_1_0);
+    world.log.records(P0).clear();
+    world.log.create("two", 1);
+    TopicPartition other = new TopicPartition("two", 0);
+    world.produce(other, "k", Map.of("n", 1L));
+    world.new Task(List.of(P0, other)).run(Duration.ofMinutes(6));
+    assertThat(world.log.group).containsEntry(other, 1L);
+    assertThat(world.rowIds()).hasSize(11);
+  }
+
+  @Test
   void connectorWithoutRulesResumesAfterAMarkAndReadsNoBookmark() {
     storeTenRows("9:2", 0, ModelJournal.METADATA_OF_0_1_0);
     world.alerting = () -> Alerting.NONE;
