@@ -4,7 +4,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.firn.alert.StandIns;
 import io.firn.alert.journal.Alert;
-import io.firn.alert.notify.Destination.Type;
 import io.firn.alert.notify.NotificationSender.Reply;
 import io.firn.alert.notify.NotificationSender.Summary;
 import java.io.IOException;
@@ -76,12 +75,18 @@ class HttpNotificationSenderTest {
   private NotificationSender sender() {
     return new HttpNotificationSender(
         List.of(
-            destination("oncall", Type.PAGERDUTY, "/pagerduty", new Password(StandIns.ROUTING_KEY)),
-            destination("chat", Type.SLACK, "/slack", null),
-            destination("siem", Type.WEBHOOK, webhookPath, new Password(StandIns.SECRET))));
+            destination(
+                "oncall",
+                Destination.Type.PAGERDUTY,
+                "/pagerduty",
+                new Password(StandIns.ROUTING_KEY)),
+            destination("chat", Destination.Type.SLACK, "/slack", null),
+            destination(
+                "siem", Destination.Type.WEBHOOK, webhookPath, new Password(StandIns.SECRET))));
   }
 
-  private Destination destination(String name, Type type, String path, Password secret) {
+  private Destination destination(
+      String name, Destination.Type type, String path, Password secret) {
     return new Destination(name, type, new Password(standIns.url(path)), secret, List.of());
   }
 

@@ -7,6 +7,7 @@ import io.firn.alert.journal.Decoder;
 import io.firn.alert.journal.Encoder;
 import io.firn.alert.journal.RaisedAlert;
 import io.firn.common.Failure;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -29,7 +30,7 @@ final class OutboxFixture implements AlertStore, NotificationSender, AlertLookup
   record Summarised(String destination, Summary summary) {}
 
   /** Has either alerts or progress. */
-  private record Entry(List<RaisedAlert> alerts, byte[] progress) {}
+  private record Entry(List<RaisedAlert> alerts, ByteBuffer progress) {}
 
   final Map<String, Alert> table = new LinkedHashMap<>();
   final List<List<Alert>> writes = new ArrayList<>();
@@ -101,7 +102,7 @@ final class OutboxFixture implements AlertStore, NotificationSender, AlertLookup
       if (entry.alerts() != null) {
         outbox.add(offset, entry.alerts());
       } else {
-        outbox.applyProgress(entry.progress());
+        outbox.applyProgress(entry.progress().array());
       }
     }
     outbox.start();
@@ -128,7 +129,7 @@ final class OutboxFixture implements AlertStore, NotificationSender, AlertLookup
     if (progress == null) {
       return 0;
     }
-    journal.add(new Entry(null, progress));
+    journal.add(new Entry(null, ByteBuffer.wrap(progress)));
     return progress.length;
   }
 
