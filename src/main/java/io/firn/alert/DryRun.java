@@ -1,26 +1,243 @@
 package io.firn.alert;
 
-import io.firn.alert.journal.Alert;
-import io.firn.alert.notify.Payloads;
-import java.util.List;
-import org.apache.kafka.connect.sink.SinkRecord;
+import static java.util.Objects.requireNonNull;
 
-/** The task's own rule code over one partition's records, with nothing written, asked or sent. */
-public final class DryRun {
-  /** What became of one rule. */
+import io.firn.alert.detect.AlertBuilder;
+import io.firn.alert.detect.Detector;
+import io.firn.alert.detect.MemoryBudget;
+import io.firn.alert.detect.RuleMetrics;
+import io.firn.alert.expression.FieldPath;
+import io.firn.alert.journal.Alert;
+import io.firn.alert.journal.AlertJson;
+import io.firn.alert.journal.Decoder;
+import io.firn.alert.journal.Matches;
+import io.firn.alert.journal.RaisedAlert;
+import io.firn.alert.journal.RuleMatch;
+import io.firn.alert.journal.Source;
+import io.firn.alert.journal.Tick;
+import io.firn.alert.notify.Payloads;
+import io.firn.alert.rule.Match;
+import io.firn.alert.rule.Rule;
+import io.firn.common.Spelling;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.BiConsumer;
+import org.apache.kafka.common.TopicPartition;
+import org.apache.kafka.connect.sink.SinkRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs the task's own detector over one partition's records and a journal in memory, with nothing
+ * written, asked or sent. A record's arrival is taken to be the latest event time so far.
+ */
+public final class DryRun implements AutoCloseable {
+  /**
+   * What became of one rule.
+   *
+   * @param notes what its author should know, in sentences
+   */
   public record Outcome(String rule, long matches, long alerts, long errors, List<String> notes) {}
 
-  public DryRun(AlertSettings settings, String connector) {}
+  private static final int MAX_NAMES = 1000;
 
-  public List<Alert> accept(SinkRecord record, String place) {
-    throw new UnsupportedOperationException("Rules need the journal, which is not wired in yet.");
+  /** Judging late matches means sorting, so they are judged in batches, as a task's are. */
+  private static final int MAX_UNJUDGED = 1000;
+
+  /** The journal's retention. It matters only if a very late match makes an old one an alert. */
+  private static final long MAX_JOURNAL_BYTES = Runtime.getRuntime().maxMemory() / 4;
+
+  private static final class Score {
+    private final Rule rule;
+    private final List<FieldPath> unseen;
+    private long matches;
+    private long alerts;
+    private long errors;
+    private String firstError = "";
+
+    Score(Rule rule) {
+      this.rule = rule;
+      unseen = new ArrayList<>(rule.fields());
+    }
+
+    void failed(String error) {
+      firstError = errors++ == 0 ? error : firstError;
+    }
   }
 
+  @SuppressWarnings("ArrayRecordComponent") // It is never compared.
+  private record Stored(byte[] body, String place) {}
+
+  private final BiConsumer<Alert, String> onAlert;
+  private final Detector detector;
+  private final Map<String, Score> scores = new LinkedHashMap<>();
+  private final Set<String> fieldsSeen = new TreeSet<>();
+
+  /** Each record with a match is one entry, at the record's own offset. */
+  private final NavigableMap<Long, Stored> journal = new TreeMap<>();
+
+  private long journalBytes;
+  private TopicPartition partition = new TopicPartition("", 0);
+  private String place = "";
+  private long offset;
+  private long clock = Long.MIN_VALUE;
+  private int unjudged;
+
+  /** Gives each row that the alerts table would get to the consumer, with its record's place. */
+  public DryRun(AlertSettings settings, String connector, BiConsumer<Alert, String> onAlert) {
+    this.onAlert = onAlert;
+    settings.rules().forEach(rule -> scores.put(rule.name(), new Score(rule)));
+    RuleMetrics metrics = new RuleMetrics(this::failed);
+    detector =
+        new Detector(
+            new MemoryJournal(),
+            new AlertBuilder(connector, List.of(), System::currentTimeMillis, metrics),
+            metrics,
+            MemoryBudget.WORKER);
+  }
+
+  /**
+   * Takes a record that has been through the transforms.
+   *
+   * @param recordPlace names the record to the user
+   */
+  public void accept(SinkRecord record, String recordPlace) {
+    place = recordPlace;
+    offset = record.originalKafkaOffset();
+    partition = new TopicPartition(record.originalTopic(), record.originalKafkaPartition());
+    Matches.Builder entry = new Matches.Builder(source());
+    boolean late = false;
+    for (Match found : Match.takeFrom(record)) {
+      Rule rule = found.rule();
+      score(rule.name()).matches += found.error() == null ? 1 : 0;
+      RuleMatch match = found.capture(record, error -> failed(rule.name(), error));
+      if (match != null) {
+        entry.add(
+            rule.version().definition(),
+            0,
+            offset,
+            AlertJson.of(record.keySchema(), record.key(), AlertJson.MAX_KEY),
+            AlertJson.of(record.valueSchema(), record.value(), AlertJson.MAX_CONTENT),
+            match);
+        if (rule.version().stateful()) {
+          long time = requireNonNull(match.time()).toEpochMilli();
+          late |= time < clock;
+          clock = Math.max(clock, time);
+        }
+      }
+    }
+    if (entry.size() > 0) {
+      append(entry.build(clock), late);
+    }
+    scores.values().forEach(score -> score.unseen.removeIf(path -> path.read(record) != null));
+    if (record.value() instanceof Map<?, ?> value && fieldsSeen.size() < MAX_NAMES) {
+      value.keySet().forEach(name -> fieldsSeen.add("value." + name));
+    }
+  }
+
+  private void append(byte[] body, boolean late) {
+    journal.put(offset, new Stored(body, place));
+    journalBytes += 200 + body.length;
+    while (journalBytes > MAX_JOURNAL_BYTES) {
+      journalBytes -= 200 + journal.pollFirstEntry().getValue().body.length;
+    }
+    detector.add(offset, Matches.read(new Decoder(body)));
+    if ((!late && unjudged == 0) || ++unjudged >= MAX_UNJUDGED) {
+      unjudged = 0;
+      Tick.Report report = new Tick.Report(source(), 0, offset + 1, clock, false);
+      detector.add(new Tick(clock, 1, Map.of(partition.topic(), 1), List.of(report)));
+      detector.judge();
+    }
+  }
+
+  private Source source() {
+    return new Source(partition.topic(), partition.partition(), "");
+  }
+
+  /** Judges the matches that are still waiting, since no more records will come. */
+  public List<Outcome> finish() {
+    detector.judgeAll();
+    return scores.values().stream()
+        .map(s -> new Outcome(s.rule.name(), s.matches, s.alerts, s.errors, notes(s)))
+        .toList();
+  }
+
+  /** The alert as a webhook would get it. */
   public static String json(Alert alert) {
     return Payloads.whole(alert).toString();
   }
 
-  public List<Outcome> outcomes() {
-    return List.of();
+  private List<String> notes(Score score) {
+    List<String> notes = new ArrayList<>();
+    for (FieldPath path : score.unseen) {
+      String name = path.toString();
+      boolean misspelled = path.root().equals("value") && path.steps().size() == 1;
+      notes.add(
+          (misspelled && !fieldsSeen.isEmpty() && !fieldsSeen.contains(name))
+              ? "No record had %s. The nearest is %s."
+                  .formatted(name, Spelling.nearest(name, fieldsSeen))
+              : "No record had " + name + ".");
+    }
+    if (score.errors > 0) {
+      notes.add("The first error was in " + score.firstError);
+    }
+    if (score.rule.version().stateful() && score.rule.time() == null) {
+      notes.add("It has no time setting, so every line counted as arriving at the same moment.");
+    }
+    if (score.rule.version().context() != null) {
+      notes.add("Its context.sql was not run.");
+    }
+    return notes;
+  }
+
+  private void failed(String rule, String error) {
+    score(rule).failed(place + ": " + error);
+  }
+
+  private Score score(String rule) {
+    return requireNonNull(scores.get(rule));
+  }
+
+  @Override
+  public void close() {
+    detector.close();
+  }
+
+  private final class MemoryJournal implements Detector.Host {
+    @Override
+    public TopicPartition journalPartition() {
+      return partition;
+    }
+
+    @Override
+    public long position() {
+      return offset;
+    }
+
+    @Override
+    public @Nullable Matches matchesAt(long journalOffset) {
+      Stored stored = journal.get(journalOffset);
+      return stored == null ? null : Matches.read(new Decoder(stored.body));
+    }
+
+    @Override
+    public long retentionMillis() {
+      return Long.MAX_VALUE;
+    }
+
+    @Override
+    public void raise(RaisedAlert raised) {
+      Alert alert = raised.alert();
+      if (scores.containsKey(alert.rule())) {
+        score(alert.rule()).alerts++;
+      }
+      Stored stored = journal.get(alert.offset());
+      onAlert.accept(alert, stored == null ? "record " + (alert.offset() + 1) : stored.place);
+    }
   }
 }

@@ -1,7 +1,7 @@
 package io.firn.alert;
 
-import io.firn.alert.expression.Match;
 import io.firn.alert.expression.RuleError;
+import io.firn.alert.rule.Match;
 import io.firn.alert.rule.Rule;
 import io.firn.alert.rule.RuleParser;
 import io.firn.common.SettingsReader;
@@ -9,7 +9,6 @@ import io.firn.common.Version;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.TreeMap;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.components.Versioned;
 import org.apache.kafka.connect.connector.ConnectRecord;
@@ -18,7 +17,7 @@ import org.apache.kafka.connect.transforms.Transformation;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Marks the records that meet a rule's {@code when}, for Firn's sink task to act on. An SMT hears
+ * Picks the records that meet a rule's {@code when}, for Firn's sink task to act on. An SMT hears
  * of no commit or rebalance, so it keeps no state and writes nothing itself.
  */
 public final class RaiseAlerts<R extends ConnectRecord<R>> implements Transformation<R>, Versioned {
@@ -39,9 +38,7 @@ public final class RaiseAlerts<R extends ConnectRecord<R>> implements Transforma
   public void configure(Map<String, ?> configs) {
     Map<String, String> settings = new HashMap<>();
     configs.forEach((key, value) -> settings.put(key, value == null ? "" : value.toString()));
-    Map<String, String> problems = new TreeMap<>();
-    rules = RuleParser.parse(new SettingsReader(settings, problems));
-    AlertSettings.refuse(problems);
+    rules = SettingsReader.read(settings, RuleParser::parse);
   }
 
   @Override
@@ -70,10 +67,10 @@ public final class RaiseAlerts<R extends ConnectRecord<R>> implements Transforma
 
   private static @Nullable Match match(Rule rule, ConnectRecord<?> record) {
     try {
-      return rule.when().test(record, Map.of()) ? new Match(rule.name(), null) : null;
+      return rule.when().test(record) ? new Match(rule, null) : null;
     } catch (RuleError e) {
       // Thrown from here, it would fail the task or drop the record.
-      return new Match(rule.name(), e.getMessage());
+      return new Match(rule, e.getMessage());
     }
   }
 

@@ -16,7 +16,6 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.regex.Matcher;
-import org.apache.kafka.common.config.AbstractConfig;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.config.ConfigTransformer;
 import org.jspecify.annotations.Nullable;
@@ -28,18 +27,12 @@ public final class FirnSinkConfig {
   /** The one key that the connector adds to its own settings to make a task's. */
   static final String TASK_ID = "firn.task.id";
 
-  private static final SettingGroup ALERTS = new SettingGroup("Alerts");
-
-  static {
-    AlertSettings.define(ALERTS.definition());
-  }
-
   static final List<SettingGroup> GROUPS =
       List.of(
           SnowflakeSettings.KEYS,
           RowSettings.KEYS,
           DeliverySettings.KEYS,
-          ALERTS,
+          AlertSettings.KEYS,
           KafkaSettings.KEYS,
           ConnectSettings.KEYS);
 
@@ -64,15 +57,7 @@ public final class FirnSinkConfig {
     snowflake = new SnowflakeSettings(reader);
     rows = new RowSettings(reader);
     delivery = new DeliverySettings(reader);
-    Map<String, Object> forAlerts = new java.util.HashMap<>(settings);
-    forAlerts
-        .keySet()
-        .removeIf(
-            key -> key.equals(AbstractConfig.CONFIG_PROVIDERS_CONFIG) || DEFINED.contains(key));
-    forAlerts.putAll(reader.values(ALERTS).originals());
-    AbstractConfig alertConfig = new AbstractConfig(ALERTS.definition(), forAlerts, false);
-    alerts = new AlertSettings(alertConfig);
-    AlertSettings.problems(alertConfig).forEach(reader::problem);
+    alerts = new AlertSettings(reader);
     kafka = new KafkaSettings(reader, alerts.hasRules());
     routing = new TransformRouting(reader);
     topics = reader.list("topics");
@@ -119,7 +104,7 @@ public final class FirnSinkConfig {
     Map<String, String> ignored = RetiredSettings.in(settings);
     for (String key : complete(settings).keySet()) {
       // Not an error, as a later release of Snowflake's connector may have this key.
-      if (isUnknown(key, "snowflake.") && !RetiredSettings.REASONS.containsKey(key)) {
+      if (isUnknown(key, "snowflake.")) {
         ignored.put(key, noSuchSetting(key));
       }
     }
@@ -169,6 +154,7 @@ public final class FirnSinkConfig {
   private static boolean isUnknown(String key, String prefix) {
     return normalize(key).startsWith(prefix)
         && !DEFINED.contains(key)
+        && !RetiredSettings.REASONS.containsKey(key)
         && !key.equals(TASK_ID)
         && !key.startsWith(KafkaSettings.PREFIX)
         && !key.startsWith(AlertSettings.DESTINATIONS + ".");

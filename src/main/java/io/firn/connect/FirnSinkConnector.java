@@ -90,7 +90,7 @@ public final class FirnSinkConnector extends SinkConnector {
 
   @Override
   public boolean alterOffsets(Map<String, String> settings, Map<TopicPartition, Long> offsets) {
-    try (Wiring wiring = new Wiring(FirnSinkConfig.of(settings))) {
+    try (Wiring wiring = new Wiring(FirnSinkConfig.of(settings), false)) {
       AlterOffsets.to(offsets, wiring.sink);
     }
     return true;

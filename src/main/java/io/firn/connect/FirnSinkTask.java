@@ -25,7 +25,7 @@ public final class FirnSinkTask extends SinkTask {
   @Override
   public void start(Map<String, String> settings) {
     FirnSinkConfig config = FirnSinkConfig.of(settings);
-    wiring = new Wiring(config);
+    wiring = new Wiring(config, true);
     delivery = new Delivery(wiring.sink, context, config.name(), config.taskId());
   }
 

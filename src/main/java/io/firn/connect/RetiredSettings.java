@@ -42,6 +42,12 @@ final class RetiredSettings {
     Map<String, String> reasons = new TreeMap<>();
     add(
         reasons,
+        "The windows of all rules share a third of the worker's heap.",
+        "firn.alerts.window.max.records",
+        "firn.alerts.window.max.groups",
+        "firn.alerts.window.max.offsets");
+    add(
+        reasons,
         "Firn always streams. After file-based Snowpipe it resumes from the consumer group's offsets.",
         Dialect.INGESTION_METHOD);
     add(

@@ -1,22 +1,25 @@
 package io.firn.connect;
 
+import io.firn.alert.AlertPipeline;
 import io.firn.alert.Alerting;
+import io.firn.alert.detect.MemoryBudget;
+import io.firn.alert.notify.HttpNotificationSender;
 import io.firn.cdc.CurrentViews;
 import io.firn.cdc.DebeziumEnvelope;
 import io.firn.delivery.DeliveryDependencies;
+import io.firn.kafka.KafkaClients;
 import io.firn.schema.Envelope;
 import io.firn.schema.Layout;
 import io.firn.snowflake.Snowflake;
+import io.firn.snowflake.sql.JdbcAlertStore;
 
 /** The parts that a connector's settings call for, put together. Making them does no I/O. */
 final class Wiring implements AutoCloseable {
   final DeliveryDependencies sink;
   private final Snowflake snowflake;
 
-  Wiring(FirnSinkConfig config) {
-    if (config.alerts().hasRules()) {
-      throw new UnsupportedOperationException("Rules need the journal, which is not wired in yet.");
-    }
+  /** Alerting starts threads and joins a consumer group, so only a task asks for it. */
+  Wiring(FirnSinkConfig config, boolean withAlerting) {
     snowflake = new Snowflake(config.snowflake(), config.name());
 
     boolean changes = config.rows().capturesChanges();
@@ -30,7 +33,21 @@ final class Wiring implements AutoCloseable {
                 changes ? DebeziumEnvelope.of(config.delivery()::generation) : Envelope.NONE),
             changes ? new CurrentViews(snowflake) : snowflake.tables(),
             snowflake.channels(),
-            Alerting.NONE);
+            withAlerting && config.alerts().hasRules() ? startAlerting(config) : Alerting.NONE);
+  }
+
+  private Alerting startAlerting(FirnSinkConfig config) {
+    KafkaClients kafka = new KafkaClients(config.kafka());
+    return AlertPipeline.start(
+        config.alerts(),
+        config.name(),
+        new AlertPipeline.Resources(
+            kafka.journal(),
+            config.kafka().partitions(),
+            kafka.sourceTopics(),
+            new JdbcAlertStore(snowflake, config.alerts()),
+            new HttpNotificationSender(config.alerts().destinations()),
+            MemoryBudget.WORKER));
   }
 
   @Override

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -33,6 +34,10 @@ public final class Expression {
   private final @Nullable FieldPath wholePath;
   private final CelRuntime.Program program;
   private final CelType type;
+  private final boolean rising;
+
+  /** The paths into the record, in the order in which {@link #capture} gives their values. */
+  private final List<FieldPath> fields;
 
   /** Throws IllegalArgumentException, with a message for the rule's author. */
   public Expression(String source) {
@@ -49,6 +54,9 @@ public final class Expression {
       CelAbstractSyntaxTree checked = checker.build().check(rewrite.ast()).getAst();
       type = checked.getResultType();
       program = Language.CEL.createProgram(checked);
+      Trend trend = Trend.of(checked.getExpr(), variables);
+      rising = trend == Trend.RISING || trend == Trend.CONSTANT;
+      fields = paths().stream().filter(path -> !path.isWindow()).distinct().toList();
     } catch (CelValidationException e) {
       throw new IllegalArgumentException(explain(this.source, e.getErrors().get(0)), e);
     } catch (CelEvaluationException e) {
@@ -69,7 +77,7 @@ public final class Expression {
   }
 
   private static CelType typeOf(FieldPath path) {
-    if (!path.root().equals(FieldPath.WINDOW)) {
+    if (!path.isWindow()) {
       CelType root = Language.VARIABLES.getOrDefault(path.root(), SimpleType.DYN);
       if (!path.steps().isEmpty() && root.kind() != CelKind.DYN) {
         throw new IllegalArgumentException(path.root() + " has no fields, so there is no " + path);
@@ -103,9 +111,52 @@ public final class Expression {
     return variables.values();
   }
 
+  public boolean usesRecord() {
+    return !fields.isEmpty();
+  }
+
+  public boolean usesWindow() {
+    for (FieldPath path : paths()) {
+      if (path.isWindow()) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Whether a condition that holds still holds after any record is added to the window. */
+  public boolean staysTrue() {
+    return rising;
+  }
+
+  /**
+   * The fields that it reads, in CEL's types, so that it can be evaluated without the record.
+   * Throws RuleError if they come to more than that many characters.
+   */
+  public List<Object> capture(ConnectRecord<?> record, long maxSize) {
+    if (fields.isEmpty()) {
+      return List.of();
+    }
+    List<Object> values = fields.stream().map(path -> Values.forRules(path.read(record))).toList();
+    if (Values.size(values) > maxSize) {
+      throw new RuleError(
+          "`%s` uses the window beside fields of over %d characters. Test large fields in when"
+              .formatted(source, maxSize));
+    }
+    return values;
+  }
+
   /** Whether it holds. With a field missing, it does not. Throws RuleError. */
-  public boolean test(ConnectRecord<?> record, Map<String, Object> window) {
-    Object result = evaluate(record, window);
+  public boolean test(ConnectRecord<?> record) {
+    return isTrue(evaluate(record));
+  }
+
+  /** As {@link #test(ConnectRecord)}, on what {@link #capture} gave. */
+  public boolean test(List<?> captured, Map<String, Object> window) {
+    return isTrue(evaluate(captured, window));
+  }
+
+  private boolean isTrue(@Nullable Object result) {
     if (result == null || result instanceof Boolean) {
       return Boolean.TRUE.equals(result);
     }
@@ -116,27 +167,35 @@ public final class Expression {
    * The result, or null if a field that it needs is missing. A field named alone comes back as
    * Connect holds it, with all of its digits. Throws RuleError.
    */
-  public @Nullable Object evaluate(ConnectRecord<?> record, Map<String, Object> window) {
+  public @Nullable Object evaluate(ConnectRecord<?> record) {
+    return run(path -> path.read(record));
+  }
+
+  /** As {@link #evaluate(ConnectRecord)}, on what {@link #capture} gave. */
+  public @Nullable Object evaluate(List<?> captured, Map<String, Object> window) {
+    return run(
+        path ->
+            path.isWindow() ? window.get(path.steps().get(0)) : captured.get(fields.indexOf(path)));
+  }
+
+  private @Nullable Object run(Function<FieldPath, @Nullable Object> reader) {
     try {
       if (wholePath != null) {
-        return wholePath.read(record, window);
+        return reader.apply(wholePath);
       }
-      Object result = program.eval(name -> resolve(name, record, window));
+      Object result = program.eval(name -> resolve(name, reader));
       return Language.absent(result) ? null : result;
     } catch (CelEvaluationException | RuntimeException e) {
       Matcher mismatch = MISMATCH.matcher(String.valueOf(e.getMessage()));
-      throw new RuleError(
-          "`"
-              + source
-              + "`: "
-              + (mismatch.find() ? mismatch(mismatch.group(1), record, window) : e.getMessage()));
+      String reason = mismatch.find() ? mismatch(mismatch.group(1), reader) : e.getMessage();
+      throw new RuleError("`" + source + "`: " + reason);
     }
   }
 
   /** CEL lists every signature of the function, and not the types that it was given. */
-  private String mismatch(String function, ConnectRecord<?> record, Map<String, Object> window) {
+  private String mismatch(String function, Function<FieldPath, @Nullable Object> reader) {
     return paths().stream()
-        .map(path -> path + " is " + Values.kind(path.read(record, window)))
+        .map(path -> path + " is " + Values.kind(reader.apply(path)))
         .distinct()
         .collect(
             Collectors.joining(
@@ -145,13 +204,13 @@ public final class Expression {
                 "). Convert with int(), double(), string() or timestamp()"));
   }
 
-  private Optional<Object> resolve(
-      String name, ConnectRecord<?> record, Map<String, Object> window) {
+  private Optional<Object> resolve(String name, Function<FieldPath, @Nullable Object> reader) {
     FieldPath path = variables.get(name);
     if (path == null) {
       return Optional.empty();
     }
-    Object value = path.read(record, window);
-    return Optional.of(value == null ? Language.MISSING : Values.forRules(value));
+    Object value = reader.apply(path);
+    return Optional.of(
+        value == null || Language.absent(value) ? Language.MISSING : Values.forRules(value));
   }
 }

@@ -13,16 +13,21 @@ import org.jspecify.annotations.Nullable;
 
 /** A place in a record that an expression names outright, such as {@code value.items[0].price}. */
 public record FieldPath(String root, List<Object> steps) {
-  public static final String WINDOW = "window";
+  static final String WINDOW = "window";
 
-  public FieldPath then(Object step) {
+  /** Whether it names a figure of the window, and not a part of the record. */
+  public boolean isWindow() {
+    return root.equals(WINDOW);
+  }
+
+  FieldPath then(Object step) {
     List<Object> longer = new ArrayList<>(steps);
     longer.add(step);
     return new FieldPath(root, longer);
   }
 
-  /** What is there, as Connect holds it, or null. */
-  public @Nullable Object read(ConnectRecord<?> record, Map<String, Object> window) {
+  /** What the record has there, as Connect holds it, or null. */
+  public @Nullable Object read(ConnectRecord<?> record) {
     Object value =
         switch (root) {
           case "value" -> record.value();
@@ -33,7 +38,6 @@ public record FieldPath(String root, List<Object> steps) {
           case "offset" -> record instanceof SinkRecord sink ? sink.kafkaOffset() : null;
           case "timestamp" ->
               record.timestamp() == null ? null : Instant.ofEpochMilli(record.timestamp());
-          case WINDOW -> window;
           default -> throw new IllegalStateException(root);
         };
     for (int i = 0; i < steps.size() && value != null; i++) {
@@ -45,7 +49,7 @@ public record FieldPath(String root, List<Object> steps) {
   private static Map<String, Object> headers(ConnectRecord<?> record) {
     Map<String, Object> headers = new HashMap<>();
     for (Header header : record.headers()) {
-      if (!(header.value() instanceof Match)) {
+      if (!(header.value() instanceof HiddenHeader)) {
         headers.put(header.key(), header.value());
       }
     }

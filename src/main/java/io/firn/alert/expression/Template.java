@@ -9,7 +9,8 @@ import java.util.regex.Pattern;
 import org.apache.kafka.connect.connector.ConnectRecord;
 
 /**
- * Text with {@code {{ expressions }}} in it.
+ * Text with {@code {{ expressions }}} in it. It is filled in two steps, because the task that reads
+ * a record does not know its window, and the detector that knows the window has no Connect record.
  *
  * @param texts what stands around the expressions: one more than there are of them
  */
@@ -33,13 +34,50 @@ public record Template(List<String> texts, List<Expression> expressions) {
     return new Template(texts, expressions);
   }
 
-  /** An expression that fails shows as a question mark, so that the alert still goes out. */
-  public String render(
-      ConnectRecord<?> record, Map<String, Object> window, Consumer<RuleError> errors) {
+  /**
+   * For each expression, its text or, if it needs the window, the list of the fields that it reads.
+   * One that fails becomes a question mark, so that the alert still goes out.
+   */
+  public List<Object> capture(ConnectRecord<?> record, Consumer<RuleError> errors) {
+    List<Object> parts = new ArrayList<>(expressions.size());
+    int roomForText = MAX_LENGTH + 1;
+    long roomForFields = MAX_LENGTH;
+    for (Expression expression : expressions) {
+      try {
+        if (expression.usesWindow()) {
+          List<Object> fields = expression.capture(record, roomForFields);
+          roomForFields -= Values.size(fields);
+          parts.add(fields);
+        } else {
+          String text = Values.text(expression.evaluate(record));
+          String kept = text.substring(0, Math.min(text.length(), roomForText));
+          roomForText -= kept.length();
+          parts.add(kept);
+        }
+      } catch (RuleError e) {
+        errors.accept(e);
+        parts.add("?");
+      }
+    }
+    return parts;
+  }
+
+  /**
+   * The finished text.
+   *
+   * @param parts from {@link #capture}, or none if the record is no longer at hand
+   */
+  public String render(List<?> parts, Map<String, Object> window, Consumer<RuleError> errors) {
     StringBuilder text = new StringBuilder(texts.get(0));
     for (int i = 0; i < expressions.size(); i++) {
+      Expression expression = expressions.get(i);
+      Object missing = expression.usesRecord() ? "?" : List.of();
+      Object part = parts.isEmpty() ? missing : parts.get(i);
       try {
-        text.append(Values.text(expressions.get(i).evaluate(record, window)));
+        text.append(
+            part instanceof List<?> fields
+                ? Values.text(expression.evaluate(fields, window))
+                : part);
       } catch (RuleError e) {
         errors.accept(e);
         text.append('?');

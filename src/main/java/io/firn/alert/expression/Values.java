@@ -126,6 +126,22 @@ public final class Values {
     return depth == 0 ? text : TextNode.valueOf(text).toString();
   }
 
+  /** Roughly how many characters a value in CEL's types takes. */
+  public static long size(@Nullable Object value) {
+    if (value instanceof Collection<?> items) {
+      long size = 1;
+      for (Object item : items) {
+        size += size(item);
+      }
+      return size;
+    } else if (value instanceof Map<?, ?> map) {
+      return size(map.keySet()) + size(map.values());
+    } else if (value instanceof CelByteString bytes) {
+      return 1L + bytes.size();
+    }
+    return value instanceof String text ? 1L + text.length() : 8;
+  }
+
   /** What sort of value it is, for an error message. */
   public static String kind(@Nullable Object value) {
     if (value == null) {

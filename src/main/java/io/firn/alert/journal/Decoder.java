@@ -3,8 +3,10 @@ package io.firn.alert.journal;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -12,14 +14,22 @@ import org.jspecify.annotations.Nullable;
 
 /** Reads what an {@link Encoder} wrote. Bytes that it did not write cause a runtime exception. */
 public final class Decoder {
-  private final byte[] bytes;
+  private final Iterator<byte[]> laterParts;
+  private byte[] bytes;
   private int position;
 
   public Decoder(byte[] bytes) {
-    this.bytes = bytes;
+    this(List.of(bytes).iterator());
+  }
+
+  /** Reads what an encoder handed over in parts. */
+  public Decoder(Iterator<byte[]> parts) {
+    bytes = parts.next();
+    laterParts = parts;
   }
 
   public long number() {
+    moveToNextPart();
     long zigzag = 0;
     for (int shift = 0; ; shift += 7) {
       byte next = bytes[position++];
@@ -40,7 +50,11 @@ public final class Decoder {
 
   public byte @Nullable [] optionalBytes() {
     int length = integer();
-    return length < 0 ? null : Arrays.copyOfRange(bytes, skip(length), position);
+    if (length < 0) {
+      return null;
+    }
+    int start = skip(length);
+    return Arrays.copyOfRange(bytes, start, position);
   }
 
   public byte[] bytes() {
@@ -49,11 +63,25 @@ public final class Decoder {
 
   public @Nullable String optionalText() {
     int length = integer();
-    return length < 0 ? null : new String(bytes, skip(length), length, UTF_8);
+    if (length < 0) {
+      return null;
+    }
+    int start = skip(length);
+    return new String(bytes, start, length, UTF_8);
   }
 
   public String text() {
     return requireNonNull(optionalText());
+  }
+
+  public @Nullable Instant optionalTime() {
+    long nanos = number();
+    return nanos < 0 ? null : Instant.ofEpochSecond(number(), nanos);
+  }
+
+  /** Skips the fields that a later release has added here. */
+  public void extension() {
+    var unused = optionalBytes();
   }
 
   public <T extends @Nullable Object> List<T> list(Supplier<T> readItem) {
@@ -70,11 +98,19 @@ public final class Decoder {
   }
 
   public boolean hasMore() {
-    return position < bytes.length;
+    return position < bytes.length || laterParts.hasNext();
+  }
+
+  private void moveToNextPart() {
+    if (position == bytes.length && laterParts.hasNext()) {
+      bytes = laterParts.next();
+      position = 0;
+    }
   }
 
   /** Returns where the skipped bytes start. */
   private int skip(int length) {
+    moveToNextPart();
     int start = Objects.checkFromIndexSize(position, length, bytes.length);
     position += length;
     return start;

@@ -2,6 +2,7 @@ package io.firn.alert.journal;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.Collection;
 import java.util.function.Consumer;
@@ -9,8 +10,23 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes the numbers, text and lists that entries are made of. {@link Decoder} reads them. */
 public final class Encoder {
+  private static final int PART_BYTES = 400_000;
+
+  private final @Nullable Consumer<byte[]> parts;
   private byte[] bytes = new byte[256];
   private int size;
+
+  public Encoder() {
+    parts = null;
+  }
+
+  /**
+   * An encoder for more than one Kafka record can hold. It hands its output over in parts, and
+   * {@link #toBytes} gives the last. No number or text is split between two parts.
+   */
+  public Encoder(Consumer<byte[]> parts) {
+    this.parts = parts;
+  }
 
   /** A zigzag varint, as in Kafka's own record format. */
   public Encoder number(long value) {
@@ -35,6 +51,16 @@ public final class Encoder {
 
   public Encoder text(@Nullable String value) {
     return bytes(value == null ? null : value.getBytes(UTF_8));
+  }
+
+  /** The nanoseconds, or -1 for null, and then the epoch second. */
+  public Encoder time(@Nullable Instant value) {
+    return value == null ? number(-1) : number(value.getNano()).number(value.getEpochSecond());
+  }
+
+  /** Room for a later release's fields. This release writes none, and skips any that it reads. */
+  public Encoder extension() {
+    return bytes(null);
   }
 
   /** The number of items, and then each item. */
@@ -65,6 +91,10 @@ public final class Encoder {
   }
 
   private void reserve(int more) {
+    if (parts != null && size > 0 && size + more > PART_BYTES) {
+      parts.accept(toBytes());
+      size = 0;
+    }
     if (more > bytes.length - size) {
       bytes = Arrays.copyOf(bytes, Math.max(size + more, bytes.length * 2));
     }

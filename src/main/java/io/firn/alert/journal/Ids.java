@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.hash.Hasher;
 import com.google.common.hash.Hashing;
 
-/** Hashes that are stored, in alert rows and in marks. They must never change. */
+/** Hashes that are stored, in alert rows and in the journal. They must never change. */
 public final class Ids {
   private Ids() {}
 
@@ -21,8 +21,8 @@ public final class Ids {
     return hasher.hash().toString().substring(0, 32);
   }
 
-  /** Stands for names in a mark, where room is short. */
-  public static String tag(Object... names) {
-    return hash(names).substring(0, 8);
+  /** A short form of {@link #hash}. */
+  public static String tag(Object... parts) {
+    return hash(parts).substring(0, 8);
   }
 }

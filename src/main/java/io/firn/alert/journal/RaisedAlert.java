@@ -1,6 +1,9 @@
 package io.firn.alert.journal;
 
+import static java.util.Objects.requireNonNull;
+
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -34,11 +37,74 @@ public record RaisedAlert(
       @Nullable String error) {}
 
   /**
-   * Which rule and group the alert keeps quiet, and around which event time.
+   * Which rule and group the alert keeps quiet, and around which record.
    *
-   * @param stateId names the rule's windows
-   * @param time in microseconds since the epoch
-   * @param keepUntil the horizon, in epoch milliseconds, at which this may be forgotten
+   * @param time the record's event time, in microseconds since the epoch
+   * @param arrival when its match came to the journal, in epoch milliseconds
    */
-  public record Quiet(String stateId, String group, long time, long keepUntil) {}
+  public record Quiet(String stateId, String group, long time, long arrival, String incarnation) {}
+
+  /** The body of an entry of the kind ALERTS is a run of these. */
+  public void write(Encoder out) {
+    out.text(alert.id()).text(alert.connector()).text(alert.rule()).text(alert.severity());
+    out.text(alert.message()).time(alert.eventTime()).time(alert.raisedAt());
+    out.text(alert.topic()).number(alert.partition()).number(alert.offset());
+    out.text(alert.key()).text(alert.content()).text(alert.details());
+    out.flag(row).list(destinations, out::text);
+    out.flag(query != null);
+    if (query != null) {
+      ValueFormat.write(out.text(query.sql()), query.parameters());
+      out.number(query.maxRows()).number(query.timeout().toMillis()).text(query.error());
+    }
+    out.flag(quiet != null);
+    if (quiet != null) {
+      out.text(quiet.stateId()).text(quiet.group()).number(quiet.time()).number(quiet.arrival());
+      out.text(quiet.incarnation());
+    }
+    out.extension();
+  }
+
+  public static List<RaisedAlert> readAll(Decoder in) {
+    List<RaisedAlert> alerts = new ArrayList<>();
+    while (in.hasMore()) {
+      alerts.add(
+          new RaisedAlert(
+              readAlert(in),
+              in.flag(),
+              in.list(in::text),
+              in.flag() ? readQuery(in) : null,
+              in.flag()
+                  ? new Quiet(in.text(), in.text(), in.number(), in.number(), in.text())
+                  : null));
+      in.extension();
+    }
+    return alerts;
+  }
+
+  private static Alert readAlert(Decoder in) {
+    return new Alert(
+        in.text(),
+        in.text(),
+        in.text(),
+        in.text(),
+        in.text(),
+        in.optionalTime(),
+        requireNonNull(in.optionalTime()),
+        in.text(),
+        in.integer(),
+        in.number(),
+        in.optionalText(),
+        in.optionalText(),
+        null,
+        in.text());
+  }
+
+  private static Query readQuery(Decoder in) {
+    return new Query(
+        in.text(),
+        ValueFormat.readList(in),
+        in.integer(),
+        Duration.ofMillis(in.number()),
+        in.optionalText());
+  }
 }

@@ -1,6 +1,6 @@
 package io.firn.alert.notify;
 
-import io.firn.alert.rule.Rule;
+import io.firn.alert.rule.RuleVersion;
 import io.firn.common.SettingsReader;
 import java.net.URI;
 import java.net.URISyntaxException;
@@ -42,7 +42,7 @@ public record Destination(
     }
   }
 
-  public boolean gets(Rule rule) {
+  public boolean gets(RuleVersion rule) {
     List<String> named = rule.destinations();
     return named == null ? severities.contains(rule.severity()) : named.contains(name);
   }
@@ -58,7 +58,7 @@ public record Destination(
             "severities",
             text ->
                 keys.list("severities").stream()
-                    .map(severity -> SettingsReader.oneOf(severity, Rule.SEVERITIES))
+                    .map(severity -> SettingsReader.oneOf(severity, RuleVersion.SEVERITIES))
                     .toList());
     if (type == null) {
       keys.problem("type", "Set this to pagerduty, slack or webhook.");

@@ -5,7 +5,7 @@ import io.firn.alert.journal.Decoder;
 import io.firn.alert.journal.Encoder;
 import io.firn.alert.journal.Ids;
 import io.firn.alert.notify.NotificationSender.Summary;
-import io.firn.alert.rule.Rule;
+import io.firn.alert.rule.RuleVersion;
 import java.time.Instant;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -78,7 +78,7 @@ final class HeldBackCounts {
     String severity =
         counts.keySet().stream()
             .map(RuleSeverity::severity)
-            .max(Comparator.comparingInt(Rule.SEVERITIES::indexOf))
+            .max(Comparator.comparingInt(RuleVersion.SEVERITIES::indexOf))
             .orElseThrow();
     String id = Ids.hash(connector, destination, since, byRule, lastAlertId);
     return new Summary(id, connector, severity, Instant.ofEpochMilli(since), byRule);

@@ -6,32 +6,49 @@ import dev.cel.common.types.CelKind;
 import io.firn.alert.expression.Expression;
 import io.firn.alert.expression.FieldPath;
 import io.firn.alert.expression.Template;
+import io.firn.alert.journal.AlertJson;
+import io.firn.alert.journal.Ids;
+import io.firn.alert.journal.RuleDefinition;
 import io.firn.common.SettingsReader;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Compiles the rules of one RaiseAlerts transform, and says what is wrong with them. */
 public final class RuleParser {
   private static final long DEFAULT_LATENESS = Duration.ofMinutes(5).toMillis();
+  private static final long DEFAULT_WAIT = Duration.ofSeconds(5).toMillis();
   private static final Duration DEFAULT_CONTEXT_TIMEOUT = Duration.ofSeconds(10);
   private static final int DEFAULT_CONTEXT_ROWS = 20;
 
-  private final SettingsReader keys;
+  /** The settings that pick and place records. The detector needs only the others. */
+  private static final List<String> MATCHING =
+      List.of("when", "time", "group.by", "measure", "scope");
 
-  private RuleParser(SettingsReader keys) {
-    this.keys = keys;
-  }
+  /** The journal carries the other settings with each run of matches, which bounds their size. */
+  private static final int MAX_DEFINITION_BYTES = 32_000;
 
-  /** The rules are fit for use only if no problem was filed. */
+  private static final Pattern STRING_OR_SPACE =
+      Pattern.compile("('(?:[^'\\\\]++|\\\\.)*+'|\"(?:[^\"\\\\]++|\\\\.)*+\")|\\s++");
+
+  private RuleParser() {}
+
+  /** The rules are fit for use only if no problem was recorded. */
   public static List<Rule> parse(SettingsReader transform) {
     if (!transform.has("rules")) {
       transform.problem("rules", "List the names of the rules, such as outlier,brute.");
     }
     List<Rule> rules = new ArrayList<>();
     for (String name : transform.names("rules")) {
-      Rule rule = new RuleParser(transform.within("rules").within(name)).rule(name);
+      Rule rule = rule(name, transform.within("rules").within(name));
       if (rule != null) {
         rules.add(rule);
       }
@@ -40,110 +57,143 @@ public final class RuleParser {
     return rules;
   }
 
-  private @Nullable Rule rule(String name) {
+  private static @Nullable Rule rule(String name, SettingsReader keys) {
     Expression when = keys.parse("when", text -> condition(ofRecord(text)));
-    long window = requireNonNullElse(keys.parse("window", RuleParser::positiveMillis), 0L);
-    Template message = keys.parse("message", Template::parse);
-    if (message != null) {
-      checkFigures("message", message.expressions());
-    }
-    Expression having = keys.parse("having", text -> condition(new Expression(text)));
-    if (having != null) {
-      checkFigures("having", List.of(having));
-    }
-    String severity = keys.parse("severity", text -> SettingsReader.oneOf(text, Rule.SEVERITIES));
     Expression time = keys.parse("time", RuleParser::time);
-    Expression groupBy = keys.parse("group.by", RuleParser::ofRecord);
+    Expression groupBy = keys.parse("group.by", text -> text.equals("key") ? null : ofRecord(text));
     Expression measure = keys.parse("measure", RuleParser::ofRecord);
-    String scope =
-        keys.parse("scope", text -> SettingsReader.oneOf(text, List.of("key", "partition")));
-    long quiet = requireNonNullElse(keys.parse("quiet", SettingsReader::millis), window);
-    long lateness =
-        requireNonNullElse(keys.parse("lateness", SettingsReader::millis), DEFAULT_LATENESS);
-    ContextQuery context = context();
-    List<String> notify = keys.has("notify") ? keys.list("notify") : null;
-    if (groupBy != null && groupBy.source().equals("key")) {
-      groupBy = null;
-    }
-    checkTogether(quiet > 0, groupBy != null && !"partition".equals(scope));
+    boolean perPartition =
+        "partition"
+            .equals(
+                keys.parse(
+                    "scope", text -> SettingsReader.oneOf(text, List.of("key", "partition"))));
+    String stateId =
+        Ids.hash(name, code(when), code(time), code(groupBy), code(measure), perPartition);
+    RuleVersion version = version(new RuleDefinition(name, stateId, journaled(keys)), keys);
+    checkTogether(keys, version);
     if (when == null) {
       keys.problem("when", "Every rule needs a condition, such as value.amount >= 8, or true.");
       return null;
     }
-    return new Rule(
-        name,
-        when,
-        requireNonNullElse(severity, "warning"),
-        requireNonNullElse(message, new Template(List.of(name), List.of())),
-        time,
-        groupBy,
-        "partition".equals(scope),
+    return new Rule(when, time, groupBy, perPartition, measure, version);
+  }
+
+  /** The expression without its layout, so that reformatting it does not empty the windows. */
+  private static String code(@Nullable Expression expression) {
+    return expression == null ? "" : STRING_OR_SPACE.matcher(expression.source()).replaceAll("$1");
+  }
+
+  private static Map<String, String> journaled(SettingsReader keys) {
+    Map<String, String> settings = new TreeMap<>(keys.entries());
+    MATCHING.forEach(settings::remove);
+    if (settings.values().stream().mapToInt(AlertJson::bytes).sum() > MAX_DEFINITION_BYTES) {
+      keys.problem(
+          Collections.max(settings.entrySet(), Comparator.comparingInt(e -> e.getValue().length()))
+              .getKey(),
+          "Shorten this. Apart from when, time, group.by and measure, a rule's settings may come to %d bytes."
+              .formatted(MAX_DEFINITION_BYTES));
+    }
+    return settings;
+  }
+
+  static RuleVersion version(RuleDefinition definition, SettingsReader keys) {
+    long window = requireNonNullElse(keys.parse("window", RuleParser::positiveMillis), 0L);
+    Expression having = keys.parse("having", text -> condition(new Expression(text)));
+    Template message =
+        requireNonNullElse(
+            keys.parse("message", Template::parse),
+            new Template(List.of(definition.name()), List.of()));
+    ContextQuery context = context(keys);
+    Set<String> figures = new LinkedHashSet<>(List.of("count"));
+    figures.addAll(figures(expressions(having, message, context)));
+    // Asking for a key is what makes it a known one.
+    RuleVersion.DESCRIPTIVE.forEach(keys::text);
+    keys.text("tags");
+    List<String> notify = keys.has("notify") ? keys.list("notify") : null;
+    return new RuleVersion(
+        definition,
+        requireNonNullElse(
+            keys.parse("severity", text -> SettingsReader.oneOf(text, RuleVersion.SEVERITIES)),
+            "warning"),
+        message,
         window,
-        measure,
         having,
-        quiet,
-        lateness,
+        requireNonNullElse(keys.parse("quiet", RuleParser::millis), window),
+        requireNonNullElse(keys.parse("lateness", RuleParser::millis), DEFAULT_LATENESS),
+        requireNonNullElse(keys.parse("wait", RuleParser::millis), DEFAULT_WAIT),
+        figures,
         context,
         List.of("none").equals(notify) ? List.of() : notify);
   }
 
-  private void checkTogether(boolean quiet, boolean spansPartitions) {
-    if (keys.has("window") && !keys.has("having")) {
-      keys.problem("having", "A rule with a window needs this, such as window.count >= 5.");
-    }
+  static List<Expression> expressions(
+      @Nullable Expression having, Template message, @Nullable ContextQuery context) {
+    List<Expression> all = new ArrayList<>(having == null ? List.of() : List.of(having));
+    all.addAll(message.expressions());
+    all.addAll(context == null ? List.of() : context.parameters());
+    return all;
+  }
+
+  private static List<String> figures(List<Expression> expressions) {
+    return expressions.stream()
+        .flatMap(expression -> expression.paths().stream())
+        .filter(FieldPath::isWindow)
+        .map(path -> path.steps().get(0).toString())
+        .toList();
+  }
+
+  private static @Nullable ContextQuery context(SettingsReader keys) {
+    Long timeout = keys.parse("context.timeout", RuleParser::contextTimeout);
+    Integer rows = keys.parse("context.max.rows", RuleParser::contextRows);
+    return keys.parse(
+        "context.sql",
+        sql ->
+            ContextQuery.parse(
+                sql,
+                requireNonNullElse(rows, DEFAULT_CONTEXT_ROWS),
+                timeout == null ? DEFAULT_CONTEXT_TIMEOUT : Duration.ofMillis(timeout)));
+  }
+
+  private static void checkTogether(SettingsReader keys, RuleVersion version) {
+    Expression having = version.having();
+    ContextQuery context = version.context();
     if (!keys.has("window")) {
-      refuse(List.of("having", "measure"), "This needs a window, such as window=60s.");
-      if (!quiet) {
+      refuse(
+          keys, List.of("having", "measure", "wait"), "This needs a window, such as window=60s.");
+      if (version.quiet() == 0) {
         refuse(
+            keys,
             List.of("group.by", "scope", "lateness"),
             "This has no effect on a rule with neither window nor quiet.");
       }
+    } else if (!keys.has("having")) {
+      keys.problem("having", "A rule with a window needs this, such as window.count >= 5.");
     }
-    if (spansPartitions) {
-      keys.problem(
-          "group.by",
-          "Groups are kept per partition, and Kafka keeps only records with the same key together. A group spread over several partitions would be under-counted. Key the topic by this field, or set the rule's scope=partition to accept a count per partition.");
+    if (!keys.has("context.sql")) {
+      refuse(keys, List.of("context.timeout", "context.max.rows"), "This needs context.sql.");
     }
+    checkFigures(keys, "having", having == null ? List.of() : List.of(having));
+    checkFigures(keys, "message", version.message().expressions());
+    checkFigures(keys, "context.sql", context == null ? List.of() : context.parameters());
   }
 
-  private @Nullable ContextQuery context() {
-    Long timeout = keys.parse("context.timeout", RuleParser::contextTimeout);
-    Integer rows = keys.parse("context.max.rows", RuleParser::contextRows);
-    ContextQuery query =
-        keys.parse(
-            "context.sql",
-            sql ->
-                ContextQuery.parse(
-                    sql,
-                    requireNonNullElse(rows, DEFAULT_CONTEXT_ROWS),
-                    timeout == null ? DEFAULT_CONTEXT_TIMEOUT : Duration.ofMillis(timeout)));
-    if (query != null) {
-      checkFigures("context.sql", query.parameters());
-    } else if (!keys.has("context.sql")) {
-      refuse(List.of("context.timeout", "context.max.rows"), "This needs context.sql.");
-    }
-    return query;
-  }
-
-  private void checkFigures(String key, List<Expression> expressions) {
-    for (FieldPath path : expressions.stream().flatMap(e -> e.paths().stream()).toList()) {
-      if (path.root().equals(FieldPath.WINDOW)) {
-        if (!keys.has("window")) {
-          keys.problem(key, path + " needs a window, such as window=60s.");
-        } else if (!path.steps().contains("count") && !keys.has("measure")) {
-          keys.problem(key, path + " needs a measure, such as measure=value.amount.");
-        }
+  private static void checkFigures(SettingsReader keys, String key, List<Expression> expressions) {
+    for (String figure : figures(expressions)) {
+      if (!keys.has("window")) {
+        keys.problem(key, "window." + figure + " needs a window, such as window=60s.");
+      } else if (!figure.equals("count") && !keys.has("measure")) {
+        keys.problem(key, "window." + figure + " needs a measure, such as measure=value.amount.");
       }
     }
   }
 
-  private void refuse(List<String> unusable, String message) {
+  private static void refuse(SettingsReader keys, List<String> unusable, String message) {
     unusable.stream().filter(keys::has).forEach(key -> keys.problem(key, message));
   }
 
   private static Expression ofRecord(String text) {
     Expression expression = new Expression(text);
-    if (expression.paths().stream().anyMatch(path -> path.root().equals(FieldPath.WINDOW))) {
+    if (expression.usesWindow()) {
       throw new IllegalArgumentException(
           "This decides what enters the window, so it cannot use the window. Test that in having.");
     }
@@ -158,8 +208,13 @@ public final class RuleParser {
     return ofRecord(text).giving("a timestamp", CelKind.TIMESTAMP, CelKind.INT, CelKind.STRING);
   }
 
+  /** Event times span the years 1 to 9999, so a longer time means the same, and could overflow. */
+  private static long millis(String text) {
+    return Math.min(SettingsReader.millis(text), Duration.ofDays(366 * 10_000).toMillis());
+  }
+
   private static long positiveMillis(String text) {
-    long millis = SettingsReader.millis(text);
+    long millis = millis(text);
     if (millis == 0) {
       throw new IllegalArgumentException("It must be longer than zero.");
     }

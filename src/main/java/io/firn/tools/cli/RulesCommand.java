@@ -6,13 +6,13 @@ import io.firn.alert.AlertSettings;
 import io.firn.alert.DryRun;
 import io.firn.alert.journal.Alert;
 import io.firn.common.Failure;
+import io.firn.common.SettingsReader;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
-import org.apache.kafka.common.config.AbstractConfig;
-import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaAndValue;
@@ -64,17 +64,15 @@ final class RulesCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     Map<String, String> settings = settings();
-    ConfigDef definition = new ConfigDef();
-    AlertSettings.define(definition);
-    AlertSettings alerts = new AlertSettings(new AbstractConfig(definition, settings, false));
-    DryRun run = new DryRun(alerts, settings.getOrDefault("name", ""));
+    AlertSettings alerts = SettingsReader.read(settings, AlertSettings::new);
     if (!alerts.hasRules()) {
       throw Failure.fatal(connector + " has no rules. docs/alerts.md shows how to write them.");
     }
     RecordPipeline pipeline = new RecordPipeline(settings);
     String from = topic != null ? topic : settings.getOrDefault("topics", "").split(",", -1)[0];
     long offset = 0;
-    try (InputLines lines = new InputLines(file)) {
+    try (InputLines lines = new InputLines(file);
+        DryRun run = new DryRun(alerts, settings.getOrDefault("name", ""), this::print)) {
       for (byte[] line = lines.next(); line != null; line = lines.next()) {
         SinkRecord record;
         try {
@@ -83,11 +81,11 @@ final class RulesCommand implements Callable<Integer> {
           throw Failure.fatal(lines.place() + ": " + e.getMessage());
         }
         if (record != null) {
-          run.accept(record, lines.place()).forEach(alert -> print(alert, lines.place()));
+          run.accept(record, lines.place());
         }
       }
+      summarise(run.finish(), offset);
     }
-    summarise(run, offset);
     return 0;
   }
 
@@ -129,18 +127,18 @@ final class RulesCommand implements Callable<Integer> {
         .println(format == OutputFormat.JSON ? DryRun.json(alert) : OutputFormat.cell(line));
   }
 
-  private void summarise(DryRun run, long records) {
+  private void summarise(List<DryRun.Outcome> outcomes, long records) {
     PrintWriter out =
         format == OutputFormat.JSON ? spec.commandLine().getErr() : spec.commandLine().getOut();
     out.println("Records: " + records);
     boolean keysWanted = false;
-    for (DryRun.Outcome rule : run.outcomes()) {
+    for (DryRun.Outcome rule : outcomes) {
       out.printf(
           "%s: matches %s, alerts %s, errors %s%n",
           rule.rule(), rule.matches(), rule.alerts(), rule.errors());
       for (String note : rule.notes()) {
         out.println("  " + OutputFormat.cell(note));
-        keysWanted |= note.matches("No record had key.*|.*has no key.*");
+        keysWanted |= note.startsWith("No record had key");
       }
     }
     if (field == null ? keysWanted : keyed < records) {

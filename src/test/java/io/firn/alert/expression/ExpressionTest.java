@@ -71,26 +71,27 @@ class ExpressionTest {
           """)
   void mapsAndStructsGiveTheSameAnswer(String source, boolean expected) {
     Expression expression = new Expression(source);
-    assertThat(expression.test(record(asMap()), Map.of())).as("map").isEqualTo(expected);
-    assertThat(expression.test(record(asStruct()), Map.of())).as("struct").isEqualTo(expected);
+    assertThat(expression.test(record(asMap()))).as("map").isEqualTo(expected);
+    assertThat(expression.test(record(asStruct()))).as("struct").isEqualTo(expected);
   }
 
   @Test
   void bareValuesAndTombstonesNeedNoField() {
     Expression digit = new Expression("int(value) >= 8");
-    assertThat(digit.test(record("9"), Map.of())).isTrue();
-    assertThat(digit.test(record((byte) 7), Map.of())).isFalse();
-    assertThat(digit.test(record(null), Map.of())).isFalse();
-    assertThat(new Expression("value == null").test(record(null), Map.of())).isTrue();
+    assertThat(digit.test(record("9"))).isTrue();
+    assertThat(digit.test(record((byte) 7))).isFalse();
+    assertThat(digit.test(record(null))).isFalse();
+    assertThat(new Expression("value == null").test(record(null))).isTrue();
   }
 
   @Test
   void aFieldInAMessageKeepsEveryDigit() {
     Map<String, Object> value =
         Map.of("id", new BigDecimal("18446744073709551617"), "sum", new BigDecimal("10.50"));
+    Template template =
+        Template.parse("{{ value.id }} {{value.sum}} {{ value.sum * 2 }} {{ value.x }} {{ 1/0 }}");
     String text =
-        Template.parse("{{ value.id }} {{value.sum}} {{ value.sum * 2 }} {{ value.x }} {{ 1/0 }}")
-            .render(record(value), Map.of(), error -> {});
+        template.render(template.capture(record(value), error -> {}), Map.of(), error -> {});
     assertThat(text).isEqualTo("18446744073709551617 10.50 21 null ?");
   }
 
@@ -108,7 +109,7 @@ class ExpressionTest {
         "int(value.name) != null; Ann"
       })
   void otherErrorsAreReported(String source, String message) {
-    assertThatThrownBy(() -> new Expression(source).test(record(asMap()), Map.of()))
+    assertThatThrownBy(() -> new Expression(source).test(record(asMap())))
         .isInstanceOf(RuleError.class)
         .hasMessageContaining(message);
   }
@@ -116,15 +117,11 @@ class ExpressionTest {
   @Test
   void loopsAndPatternsAreBounded() {
     SinkRecord list = record(Collections.nCopies(200, 1));
-    assertThatThrownBy(
-            () -> new Expression("value.all(a, value.all(b, a == b))").test(list, Map.of()))
+    assertThatThrownBy(() -> new Expression("value.all(a, value.all(b, a == b))").test(list))
         .hasMessageContaining("budget");
-    assertThatThrownBy(
-            () -> new Expression("key.matches(value)").test(record("(a{60}){60}"), Map.of()))
+    assertThatThrownBy(() -> new Expression("key.matches(value)").test(record("(a{60}){60}")))
         .isInstanceOf(RuleError.class);
-    assertThat(
-            new Expression("value.matches('^(a+)+$')")
-                .test(record("a".repeat(5000) + "!"), Map.of()))
+    assertThat(new Expression("value.matches('^(a+)+$')").test(record("a".repeat(5000) + "!")))
         .isFalse();
   }
 

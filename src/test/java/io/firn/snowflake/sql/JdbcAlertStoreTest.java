@@ -7,6 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.firn.alert.AlertSettings;
 import io.firn.alert.journal.Alert;
 import io.firn.common.Failure;
+import io.firn.common.SettingsReader;
 import io.firn.row.ExactJson;
 import io.firn.snowflake.Snowflake;
 import io.firn.snowflake.SnowflakeSettings;
@@ -24,8 +25,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
-import org.apache.kafka.common.config.AbstractConfig;
-import org.apache.kafka.common.config.ConfigDef;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -260,12 +259,10 @@ public class JdbcAlertStoreTest {
   }
 
   private JdbcAlertStore store(String table, Map<String, String> settings) {
-    ConfigDef definition = new ConfigDef();
-    AlertSettings.define(definition);
-    var config = new AbstractConfig(definition, Map.of(AlertSettings.TABLE, table), false);
+    var config = SettingsReader.read(Map.of(AlertSettings.TABLE, table), AlertSettings::new);
     Snowflake snowflake = new Snowflake(SnowflakeSettings.of(settings), "c");
     opened.add(snowflake);
-    return new JdbcAlertStore(snowflake, new AlertSettings(config));
+    return new JdbcAlertStore(snowflake, config);
   }
 
   private static Alert alert(int n) {

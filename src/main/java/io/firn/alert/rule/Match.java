@@ -1,8 +1,12 @@
-package io.firn.alert.expression;
+package io.firn.alert.rule;
 
+import io.firn.alert.expression.HiddenHeader;
+import io.firn.alert.expression.RuleError;
+import io.firn.alert.journal.RuleMatch;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.function.Consumer;
 import org.apache.kafka.connect.header.Header;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
@@ -13,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param error why the rule could not be evaluated, or null if it matched
  */
-public record Match(String rule, @Nullable String error) {
+public record Match(Rule rule, @Nullable String error) implements HiddenHeader {
   public static final String HEADER = "firn.alert";
 
   /** Removes the SMT's headers, and leaves a producer's header of the same name. */
@@ -29,5 +33,19 @@ public record Match(String rule, @Nullable String error) {
       }
     }
     return matches;
+  }
+
+  /** What the journal must hold of it, or null if the rule cannot use the record after all. */
+  public @Nullable RuleMatch capture(SinkRecord record, Consumer<String> errors) {
+    if (error != null) {
+      errors.accept(error);
+      return null;
+    }
+    try {
+      return rule.capture(record, failure -> errors.accept(failure.getMessage()));
+    } catch (RuleError e) {
+      errors.accept(e.getMessage());
+      return null;
+    }
   }
 }

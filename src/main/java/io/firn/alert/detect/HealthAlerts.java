@@ -1,0 +1,53 @@
+package io.firn.alert.detect;
+
+import io.firn.alert.journal.Decoder;
+import io.firn.alert.journal.Encoder;
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Decides which of Firn's alerts about its own health to raise, so that none comes too often. */
+final class HealthAlerts {
+  private static final long HOUR = Duration.ofHours(1).toMillis();
+
+  /** What is wrong. */
+  enum Kind {
+    MEMORY("firn.memory", HOUR),
+    STALLED("firn.stalled", 24 * HOUR),
+    JOURNAL("firn.journal", 24 * HOUR);
+
+    final String rule;
+    final long quietMillis;
+
+    Kind(String rule, long quietMillis) {
+      this.rule = rule;
+      this.quietMillis = quietMillis;
+    }
+  }
+
+  /** When each rule and subject last had an alert. */
+  private final Map<String, Long> raisedAt = new HashMap<>();
+
+  /** Whether to raise it. If so, it counts as raised. */
+  boolean due(Kind kind, String subject, long time) {
+    Long last = raisedAt.get(kind.rule + " " + subject);
+    if (last != null && time < last + kind.quietMillis) {
+      return false;
+    }
+    raised(kind.rule, subject, time);
+    return true;
+  }
+
+  void raised(String rule, String subject, long time) {
+    raisedAt.merge(rule + " " + subject, time, Math::max);
+  }
+
+  void save(Encoder out, long now) {
+    raisedAt.values().removeIf(time -> now - time > 24 * HOUR);
+    out.list(raisedAt.entrySet(), alert -> out.text(alert.getKey()).number(alert.getValue()));
+  }
+
+  void restore(Decoder in) {
+    in.repeat(() -> raisedAt.put(in.text(), in.number()));
+  }
+}

@@ -1,0 +1,15 @@
+package io.firn.alert.detect;
+
+import io.firn.alert.journal.Alert;
+import io.firn.alert.journal.RaisedAlert;
+import org.jspecify.annotations.Nullable;
+
+/** As much of an alert in the journal as a replay needs in order not to raise it again. */
+record RaisedFact(
+    String id, String topic, int partition, long offset, RaisedAlert.@Nullable Quiet quiet) {
+  static RaisedFact of(RaisedAlert raised) {
+    Alert alert = raised.alert();
+    return new RaisedFact(
+        alert.id(), alert.topic().intern(), alert.partition(), alert.offset(), raised.quiet());
+  }
+}

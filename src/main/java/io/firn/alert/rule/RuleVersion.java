@@ -1,0 +1,79 @@
+package io.firn.alert.rule;
+
+import io.firn.alert.expression.Expression;
+import io.firn.alert.expression.Template;
+import io.firn.alert.journal.RuleDefinition;
+import io.firn.common.SettingsReader;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * How one version of a rule judges its matches, and what its alerts say. The journal holds the
+ * definition with each run of matches, so they are judged by the version that matched them. Lengths
+ * of time are in milliseconds, and zero means none.
+ *
+ * @param waitMillis how long a match waits before it is judged, if {@link #waits} says that it must
+ * @param figures those of count, sum, min, max, mean, stddev and distinct that it names
+ * @param destinations the names that it notifies, or null to leave the choice to its severity
+ */
+public record RuleVersion(
+    RuleDefinition definition,
+    String severity,
+    Template message,
+    long window,
+    @Nullable Expression having,
+    long quiet,
+    long lateness,
+    long waitMillis,
+    Set<String> figures,
+    @Nullable ContextQuery context,
+    @Nullable List<String> destinations) {
+  public static final List<String> SEVERITIES = List.of("info", "warning", "error", "critical");
+
+  /** The settings that only describe the rule. They go into each alert's DETAILS. */
+  static final List<String> DESCRIPTIVE = List.of("id", "author", "description", "runbook");
+
+  /** Throws ConfigException if this release cannot run it. */
+  public static RuleVersion of(RuleDefinition definition) {
+    return SettingsReader.read(definition.settings(), keys -> RuleParser.version(definition, keys));
+  }
+
+  public String name() {
+    return definition.name();
+  }
+
+  /** Whether an alert depends on other records than its own. */
+  public boolean stateful() {
+    return window > 0 || quiet > 0;
+  }
+
+  /** Whether a further record in the window could make {@code having} false. */
+  public boolean waits() {
+    return having != null && !having.staysTrue();
+  }
+
+  /** Whether it needs the measures as numbers. */
+  public boolean usesStatistics() {
+    return figures.size() > (figures.contains("distinct") ? 2 : 1);
+  }
+
+  /** The id, author, description, runbook and tags, where it has them. */
+  public Map<String, Object> description() {
+    SettingsReader keys = new SettingsReader(definition.settings());
+    Map<String, Object> description = new LinkedHashMap<>();
+    DESCRIPTIVE.stream()
+        .filter(keys::has)
+        .forEach(key -> description.put(key, keys.textOrEmpty(key)));
+    if (keys.has("tags")) {
+      description.put("tags", keys.list("tags"));
+    }
+    return description;
+  }
+
+  List<Expression> expressions() {
+    return RuleParser.expressions(having, message, context);
+  }
+}
