@@ -142,6 +142,11 @@ final class ClientConfigs {
     return config;
   }
 
+  /** For asking what the producer's login may do. */
+  Map<String, Object> adminAsProducer() {
+    return common("producer", "check");
+  }
+
   Map<String, Object> groupMember() {
     Map<String, Object> config = consumer("detector", IsolationLevel.READ_UNCOMMITTED);
     config.put("group.id", settings.group());

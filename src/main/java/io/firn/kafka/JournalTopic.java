@@ -7,6 +7,7 @@ import static java.util.Objects.requireNonNull;
 import io.firn.alert.journal.Journal;
 import io.firn.common.Failure;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -37,7 +38,7 @@ import org.jspecify.annotations.Nullable;
 /** The admin client's calls about the journal's topic. Thread-safe. */
 final class JournalTopic implements AutoCloseable {
   /** Kafka's default, which is room for any entry. */
-  static final int MAX_MESSAGE_BYTES = 1_048_588;
+  private static final int MAX_MESSAGE_BYTES = 1_048_588;
 
   private static final String RETENTION = Long.toString(Duration.ofDays(7).toMillis());
   private static final Map<String, String> CONFIG =
@@ -69,7 +70,7 @@ final class JournalTopic implements AutoCloseable {
   Journal.@Nullable Topic find(boolean created) {
     return attempt(
         "describe the journal " + name,
-        Acl.onTopic(name, "Read", "Write", "Create", "DescribeConfigs"),
+        Acl.toAdminister(name),
         () -> {
           try {
             TopicDescription topic =
@@ -101,14 +102,31 @@ final class JournalTopic implements AutoCloseable {
 
   private void refuseCompaction(Config config) {
     if (value(config, "cleanup.policy").toLowerCase(Locale.ROOT).contains("compact")) {
-      throw compacted(name);
+      throw Failure.fatal(
+          "The journal %s is compacted, and its records have no keys. Set its cleanup.policy to delete, or name a new topic in %s."
+              .formatted(name, KafkaSettings.TOPIC));
     }
   }
 
-  static Failure compacted(String name) {
-    return Failure.fatal(
-        "The journal %s is compacted, and its records have no keys. Set its cleanup.policy to delete, or name a new topic in %s."
-            .formatted(name, KafkaSettings.TOPIC));
+  /** What is wrong with the existing topic's limits, each with the remedy. */
+  List<String> sizeProblems() {
+    Config config = attempt("describe the journal " + name, Acl.toAdminister(name), this::config);
+    List<String> problems = new ArrayList<>();
+    String largest = value(config, "max.message.bytes");
+    if (largest.matches("\\d+") && Long.parseLong(largest) < 1_000_000) {
+      problems.add(tooSmall(name));
+    }
+    if (value(config, "retention.bytes").matches("\\d+")) {
+      problems.add(
+          "The size limit of %s could remove entries that are still needed. Set its retention.bytes to -1."
+              .formatted(name));
+    }
+    return problems;
+  }
+
+  static String tooSmall(String name) {
+    return "The journal %s refuses large entries. Set its max.message.bytes to at least %d."
+        .formatted(name, MAX_MESSAGE_BYTES);
   }
 
   private static long retention(Config config) {
@@ -133,7 +151,7 @@ final class JournalTopic implements AutoCloseable {
     CreateTopicsOptions options = new CreateTopicsOptions().validateOnly(validateOnly);
     return attempt(
         "create the journal " + name,
-        Acl.onTopic(name, "Create"),
+        Acl.toAdminister(name),
         () -> {
           try {
             createWithAcceptedConfig(options);

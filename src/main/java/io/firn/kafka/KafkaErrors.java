@@ -52,9 +52,14 @@ final class KafkaErrors {
     if (e instanceof AuthorizationException) {
       Acl missing =
           e instanceof GroupAuthorizationException denied && denied.groupId() != null
-              ? Acl.onGroup(denied.groupId())
+              ? Acl.toJoin(denied.groupId())
               : acl;
-      return Failure.fatal(start + "Kafka denies it. Grant the ACL: " + missing.command());
+      return Failure.fatal(
+          start
+              + "Kafka denies it. Grant this ACL, with that client's login in place of "
+              + missing.client()
+              + ": "
+              + missing.command());
     }
     if (e instanceof AuthenticationException) {
       return Failure.fatal(start + describe(e) + " Correct the login. " + WHERE_SETTINGS_ARE);

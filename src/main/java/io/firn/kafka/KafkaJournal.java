@@ -107,7 +107,7 @@ final class KafkaJournal implements Journal {
   @Override
   public List<Long> append(List<Write> records) {
     Map<Integer, Long> endsBefore = Map.copyOf(knownEnds);
-    List<Long> offsets = call("write to", "Write", () -> send(records));
+    List<Long> offsets = call("write to", Acl.toWrite(name), () -> send(records));
     for (int i = 0; i < records.size(); i++) {
       int partition = records.get(i).partition();
       // A producer cannot be told not to create topics, so a broker may put an empty topic in place
@@ -136,9 +136,7 @@ final class KafkaJournal implements Journal {
       }
       return sent.stream().map(answer -> await(answer).offset()).toList();
     } catch (RecordTooLargeException | RecordBatchTooLargeException e) {
-      throw Failure.fatal(
-          "The journal %s refuses an entry for its size. Set the topic's max.message.bytes to at least %d."
-              .formatted(name, JournalTopic.MAX_MESSAGE_BYTES));
+      throw Failure.fatal(JournalTopic.tooSmall(name));
     } catch (InvalidRecordException e) {
       throw Failure.fatal(
           "The journal %s refuses an entry: %s Its records have no keys and no schema, so set its cleanup.policy to delete and turn off any validation."
@@ -148,7 +146,7 @@ final class KafkaJournal implements Journal {
 
   @Override
   public Offsets offsets(int partition) {
-    Offsets offsets = call("describe", "Describe", () -> topic.offsets(partition));
+    Offsets offsets = call("describe", Acl.toAdminister(name), () -> topic.offsets(partition));
     knownEnds.merge(partition, offsets.end(), Math::max);
     return offsets;
   }
@@ -157,7 +155,9 @@ final class KafkaJournal implements Journal {
   public byte @Nullable [] read(int partition, long offset) {
     ConsumerRecord<byte[], byte[]> record =
         this.<@Nullable ConsumerRecord<byte[], byte[]>>call(
-            "read", "Read", () -> reader.read(new TopicPartition(name, partition), offset));
+            "read",
+            Acl.toRead(name),
+            () -> reader.read(new TopicPartition(name, partition), offset));
     return record == null ? null : valueOf(record);
   }
 
@@ -166,10 +166,10 @@ final class KafkaJournal implements Journal {
   }
 
   /** Clients take a deleted topic for a passing fault, so each of those is looked into. */
-  <T extends @Nullable Object> T call(String verb, String operation, Supplier<T> calls) {
+  <T extends @Nullable Object> T call(String verb, Acl acl, Supplier<T> calls) {
     return attempt(
         verb + " the journal " + name,
-        Acl.onTopic(name, operation),
+        acl,
         () -> {
           try {
             return calls.get();

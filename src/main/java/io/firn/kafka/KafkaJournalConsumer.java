@@ -87,7 +87,7 @@ final class KafkaJournalConsumer implements JournalConsumer {
       assignmentShrank = false;
       journal.describe();
     }
-    return journal.call("read", "Read", () -> fetch(positions, timeout));
+    return journal.call("read", Acl.toRead(topic), () -> fetch(positions, timeout));
   }
 
   private List<Journal.Read> fetch(Map<Integer, Long> positions, Duration timeout) {
@@ -128,7 +128,10 @@ final class KafkaJournalConsumer implements JournalConsumer {
     TopicPartition key = new TopicPartition(topic, partition);
     OffsetAndMetadata committed =
         journal
-            .call("read its position in", "Read", () -> consumer.committed(Set.of(key), TIMEOUT))
+            .call(
+                "read its position in",
+                Acl.toRead(topic),
+                () -> consumer.committed(Set.of(key), TIMEOUT))
             .get(key);
     return committed == null ? null : committed.offset();
   }
@@ -138,7 +141,7 @@ final class KafkaJournalConsumer implements JournalConsumer {
     var offsets = Map.of(new TopicPartition(topic, partition), new OffsetAndMetadata(offset));
     return journal.call(
         "commit its position in",
-        "Read",
+        Acl.toRead(topic),
         () -> {
           try {
             consumer.commitSync(offsets, TIMEOUT);

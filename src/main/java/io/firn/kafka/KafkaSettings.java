@@ -30,7 +30,7 @@ public final class KafkaSettings {
       KEYS.key("firn.alerts.partitions", INT, 1, LOW)
           .check(Range.between(1, 1000))
           .doc(
-              "How many partitions the journal is created with, and so how many tasks can share the rules' windows. It cannot be changed afterwards.");
+              "How many partitions the journal is created with, and so how many tasks can share the rules' windows. Changing it later empties the windows.");
   public static final String BOOTSTRAP =
       KEYS.key(PREFIX + "bootstrap.servers", STRING, null, LOW)
           .doc(

@@ -82,7 +82,7 @@ final class KafkaSourceTopics implements SourceTopics {
             (name, answer) ->
                 attempt(
                     "describe the topic " + name,
-                    Acl.onTopic(name, "Read"),
+                    Acl.toRead(name),
                     () -> {
                       try {
                         return found.put(name, await(answer));
@@ -149,7 +149,7 @@ final class KafkaSourceTopics implements SourceTopics {
     Map<TopicPartition, OffsetAndMetadata> offsets =
         attempt(
             "read the connector's committed offsets",
-            Acl.onGroup(group),
+            Acl.toJoin(group),
             () ->
                 await(admin.get().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata()));
     Map<TopicPartition, String> metadata = new HashMap<>();
@@ -163,7 +163,7 @@ final class KafkaSourceTopics implements SourceTopics {
   }
 
   private static <T> T call(Supplier<T> calls) {
-    return attempt("look at the connector's topics", Acl.onTopic("TOPIC", "Read"), calls);
+    return attempt("look at the connector's topics", Acl.toRead("TOPIC"), calls);
   }
 
   @Override

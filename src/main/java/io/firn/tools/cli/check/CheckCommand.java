@@ -20,7 +20,7 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "check",
     description =
-        "Find what would stop a connector: its settings, rules, key, login, grants, warehouse and tables. Changes nothing.")
+        "Find what would stop a connector: its settings, rules, key, login, grants, warehouse, tables and journal. Changes nothing.")
 public final class CheckCommand implements Callable<Integer> {
   @Spec private CommandSpec command;
 
@@ -30,7 +30,8 @@ public final class CheckCommand implements Callable<Integer> {
   @Option(
       names = "--worker",
       paramLabel = "WORKER.properties",
-      description = "Also check the worker's settings, and connect to its Kafka to check topics.")
+      description =
+          "Also check the worker's settings, and connect to its Kafka to check topics and the journal.")
   private @Nullable Path worker;
 
   @Option(
@@ -45,11 +46,16 @@ public final class CheckCommand implements Callable<Integer> {
     Findings findings = new Findings(out);
     ConnectorFile connector = ConnectorFile.read(file);
     Optional<FirnSinkConfig> parsed = new SettingsCheck(findings).run(connector);
+    WorkerCheck workerCheck = worker == null ? null : new WorkerCheck(findings, worker);
     Optional<List<String>> inKafka =
-        worker == null ? Optional.empty() : new WorkerCheck(findings, worker).run(connector);
+        workerCheck == null ? Optional.empty() : workerCheck.run(connector);
     if (parsed.isPresent()) {
       FirnSinkConfig config = parsed.get();
       var tables = new TopicCheck(findings, config).run(topics, inKafka);
+      if (config.alerts().hasRules()) {
+        new JournalCheck(findings, config.kafka())
+            .run(workerCheck == null || inKafka.isEmpty() ? null : workerCheck.settings());
+      }
       try (Snowflake snowflake = new Snowflake(config.snowflake(), config.name())) {
         new AccountCheck(findings, config, snowflake).run(tables);
       }

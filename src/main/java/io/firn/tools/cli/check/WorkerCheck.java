@@ -90,6 +90,11 @@ final class WorkerCheck {
     }
   }
 
+  /** As written, with their config provider references. */
+  Map<String, String> settings() {
+    return Map.copyOf(worker);
+  }
+
   private void checkProvider(String key, String value) {
     Matcher reference = ConfigTransformer.DEFAULT_PATTERN.matcher(value.strip());
     List<String> providers =

@@ -94,6 +94,8 @@ class CheckCommandTest {
             "table ORDERS for orders: It exists.",
             "table CLICKS for clicks: It will be created.",
             "table ALERTS for alerts: It will be created.",
+            "--operation Write --topic firn-alerts-sink",
+            "journal firn-alerts-sink: Not tried.",
             "No problem found.")
         .doesNotContain(key.substring(100, 140));
     assertThat(result.status()).isZero();

@@ -67,6 +67,39 @@ class CheckWorkerIT {
     }
   }
 
+  @Test
+  void theJournalIsTriedAndNotCreated() throws Exception {
+    Cluster cluster = Cluster.shared();
+    String name = Cluster.unique("checked");
+    String worker = "bootstrap.servers=" + cluster.bootstrap();
+    try (Account account = Account.create()) {
+      Map<String, String> config = Cluster.config(account, name, "orders");
+      config.put("transforms", "a");
+      config.put("transforms.a.type", "io.firn.alert.RaiseAlerts");
+      config.put("transforms.a.rules", "r");
+      config.put("transforms.a.rules.r.when", "true");
+      assertThat(check(config, worker).text())
+          .contains("ok    journal firn-alerts-" + name + ": It will be created.");
+      assertThat(cluster.admin().listTopics().names().get()).doesNotContain("firn-alerts-" + name);
+
+      config.put("firn.kafka.bootstrap.servers", cluster.bootstrap());
+      assertThat(check(config, worker, "connector.client.config.override.policy=None").failures())
+          .anyMatch(line -> line.contains("does not let a connector set this"));
+      config.put("firn.alerts.topic", create(cluster, "compact"));
+      assertThat(CheckCommandTest.check(folder, config).failures())
+          .anyMatch(line -> line.contains("is compacted"));
+
+      String small =
+          create(cluster, Map.of("max.message.bytes", "9999", "retention.bytes", "9999"));
+      config.put("firn.alerts.topic", small);
+      assertThat(CheckCommandTest.check(folder, config).failures())
+          .satisfiesExactly(
+              line -> assertThat(line).contains(small, "max.message.bytes"),
+              line -> assertThat(line).contains(small, "retention.bytes"),
+              line -> assertThat(line).contains("firn.alerts.partitions", "has 2"));
+    }
+  }
+
   private CheckCommandTest.Result check(Map<String, String> config, String... worker)
       throws Exception {
     Path file = Files.write(folder.resolve("worker.properties"), List.of(worker));
@@ -74,8 +107,12 @@ class CheckWorkerIT {
   }
 
   private static String create(Cluster cluster, String policy) throws Exception {
+    return create(cluster, Map.of("cleanup.policy", policy));
+  }
+
+  private static String create(Cluster cluster, Map<String, String> config) throws Exception {
     String name = Cluster.unique("state");
-    NewTopic topic = new NewTopic(name, 2, (short) 1).configs(Map.of("cleanup.policy", policy));
+    NewTopic topic = new NewTopic(name, 2, (short) 1).configs(config);
     cluster.admin().createTopics(List.of(topic)).all().get();
     Await.until("the topic", () -> cluster.admin().listTopics().names().get().contains(name));
     return name;
