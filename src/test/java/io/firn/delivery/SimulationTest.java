@@ -41,7 +41,7 @@ class SimulationTest {
 
   private static void run(List<Scenario> scenarios, int seed) {
     Scenario scenario = scenarios.get(seed % scenarios.size());
-    Schedule.Rules rules = Schedule.Rules.values()[seed / scenarios.size() % 3];
+    Schedule.Rules rules = List.of(Schedule.Rules.values()).get(seed / scenarios.size() % 3);
     try {
       // Neighbouring seeds would start a Random off alike.
       new Schedule(scenario, rules, new Random(new SplittableRandom(seed).nextLong())).run();
