@@ -60,17 +60,13 @@ public final class SettingsReader {
   public static <T> T read(Map<String, String> settings, Function<SettingsReader, T> parser) {
     SettingsReader reader = new SettingsReader(settings);
     T parsed = parser.apply(reader);
-    reader.throwIfInvalid();
-    return parsed;
-  }
-
-  public void throwIfInvalid() {
-    if (!problems.isEmpty()) {
+    if (!reader.problems.isEmpty()) {
       throw new ConfigException(
-          problems.entrySet().stream()
+          reader.problems.entrySet().stream()
               .map(problem -> problem.getKey() + ": " + problem.getValue())
               .collect(Collectors.joining("\n")));
     }
+    return parsed;
   }
 
   /** The problems found so far under any prefix, by full key. */

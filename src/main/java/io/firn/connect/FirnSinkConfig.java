@@ -47,7 +47,10 @@ public final class FirnSinkConfig {
   private final TransformRouting routing;
   private final List<String> topics;
 
-  /** The result may be used only if the reader has no problems afterwards. */
+  /**
+   * Parses settings that have been through {@link #complete}. The result may be used only if the
+   * reader has no problems afterwards.
+   */
   public FirnSinkConfig(SettingsReader reader) {
     settings = reader.entries();
     // First, since an unresolved reference is the cause of whatever else is wrong with its value.
@@ -66,7 +69,7 @@ public final class FirnSinkConfig {
     }
   }
 
-  /** Throws a ConfigException that lists all of the {@link #problems}, if there are any. */
+  /** Throws a ConfigException that lists every problem in the settings, if there are any. */
   public static FirnSinkConfig of(Map<String, String> settings) {
     return SettingsReader.read(complete(settings), FirnSinkConfig::new);
   }
@@ -82,15 +85,11 @@ public final class FirnSinkConfig {
     return Dialect.complete(settings);
   }
 
-  /** What stops these settings from running, by key. */
+  /**
+   * What stops these settings from running on this worker, by key. If there are rules, it reads the
+   * worker's properties file for the journal's Kafka settings.
+   */
   public static Map<String, String> problems(Map<String, String> settings) {
-    SettingsReader reader = new SettingsReader(complete(settings));
-    var unused = new FirnSinkConfig(reader);
-    return reader.problems();
-  }
-
-  /** The {@link #problems}, and what the worker that calls this adds to them. Reads its file. */
-  static Map<String, String> problemsOnThisWorker(Map<String, String> settings) {
     SettingsReader reader = new SettingsReader(complete(settings));
     FirnSinkConfig config = new FirnSinkConfig(reader);
     if (config.alerts.hasRules()) {

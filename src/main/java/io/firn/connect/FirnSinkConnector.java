@@ -43,7 +43,7 @@ public final class FirnSinkConnector extends SinkConnector {
     }
     // An undefined key is reported without its value, which may be a secret. Each message starts
     // with its key, because the worker's answer to a POST lists only the messages.
-    FirnSinkConfig.problemsOnThisWorker(settings)
+    FirnSinkConfig.problems(settings)
         .forEach(
             (key, problem) ->
                 values

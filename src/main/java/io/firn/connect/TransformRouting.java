@@ -36,7 +36,7 @@ final class TransformRouting implements Routing {
 
   private final List<String> topics;
   private final List<Renaming> renamings = new ArrayList<>();
-  private boolean foreseeable = true;
+  private boolean namesAreKnown = true;
 
   TransformRouting(SettingsReader settings) {
     topics = settings.list("topics");
@@ -49,14 +49,14 @@ final class TransformRouting implements Routing {
           renamings.add(new Renaming(regex, own.textOrEmpty("replacement")));
         }
       } else if (!KEEP_THE_TOPIC.contains(type) && !transform.isRaiseAlerts()) {
-        foreseeable = false;
+        namesAreKnown = false;
       }
     }
   }
 
   @Override
   public @Nullable String renamedTopic(String topic) {
-    if (!foreseeable) {
+    if (!namesAreKnown) {
       return null;
     }
     String renamed = topic;
@@ -71,7 +71,7 @@ final class TransformRouting implements Routing {
 
   @Override
   public boolean hasOneSource(String renamed) {
-    return foreseeable
+    return namesAreKnown
         && (renamings.isEmpty()
             || topics.stream().filter(topic -> renamed.equals(renamedTopic(topic))).count() == 1);
   }

@@ -24,7 +24,7 @@ class TransformRoutingTest {
 
   @ParameterizedTest
   @ValueSource(strings = {"eu.orders", "plain", "a.b.c"})
-  void foreseesWhatRegexRouterDoes(String topic) {
+  void predictsWhatRegexRouterDoes(String topic) {
     try (RegexRouter<SinkRecord> router = new RegexRouter<>()) {
       router.configure(
           Map.of("regex", settings.get("transforms.strip.regex"), "replacement", "$2_x"));
@@ -34,7 +34,7 @@ class TransformRoutingTest {
   }
 
   @Test
-  void foreseesNothingPastAPredicateOrAnUnknownTransform() {
+  void predictsNothingPastAPredicateOrAnUnknownTransform() {
     settings.put("transforms.strip.predicate", "tombstone");
     assertThat(routing().renamedTopic("eu.orders")).isNull();
     settings.remove("transforms.strip.predicate");
