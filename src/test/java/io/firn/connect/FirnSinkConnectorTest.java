@@ -192,6 +192,7 @@ class FirnSinkConnectorTest {
     Map<String, String> settings = new HashMap<>(EmulatedAccount.of(1, Account.KEYS).settings());
     settings.put("name", "sink");
     settings.put("topics", "orders");
+    settings.put("firn.kafka.bootstrap.servers", "127.0.0.1:1");
     for (String pair : more.split("; ", -1)) {
       String[] parts = pair.split("=", 2);
       settings.put(parts[0], parts[1]);
