@@ -87,6 +87,7 @@ public final class DryRun implements AutoCloseable {
   private long offset;
   private long clock = Long.MIN_VALUE;
   private int unjudged;
+  private boolean keySeen;
 
   /** Gives each row that the alerts table would get to the consumer, with its record's place. */
   public DryRun(AlertSettings settings, String connector, BiConsumer<Alert, String> onAlert) {
@@ -108,6 +109,7 @@ public final class DryRun implements AutoCloseable {
    */
   public void accept(SinkRecord record, String recordPlace) {
     place = recordPlace;
+    keySeen |= record.key() != null;
     offset = record.originalKafkaOffset();
     partition = new TopicPartition(record.originalTopic(), record.originalKafkaPartition());
     Matches.Builder entry = new Matches.Builder(source());
@@ -185,6 +187,9 @@ public final class DryRun implements AutoCloseable {
     }
     if (score.errors > 0) {
       notes.add("The first error was in " + score.firstError);
+    }
+    if (score.rule.version().stateful() && score.rule.groupBy() == null && !keySeen) {
+      notes.add("No record had key, so all of them formed one group.");
     }
     if (score.rule.version().stateful() && score.rule.time() == null) {
       notes.add("It has no time setting, so every line counted as arriving at the same moment.");

@@ -55,12 +55,12 @@ class RulesCommandTest {
   }
 
   @Test
-  void aWindowNeedsTheKeyAndSaysHowToGiveIt() throws IOException {
+  void linesFormOneGroupUnlessTheyAreGivenAKey() throws IOException {
     config.put(RULE + "window", "1m");
     config.put(RULE + "having", "window.count == 2");
     String lines = "{\"n\":2,\"u\":\"a\"}\n{\"n\":2,\"u\":\"b\"}\n{\"n\":2,\"u\":\"a\"}";
     run(lines);
-    assertThat(out.toString()).contains("alerts 0, errors 3", "--key FIELD");
+    assertThat(out.toString()).contains("line 2: r", "alerts 1, errors 0", "--key FIELD");
     run(lines, "--key", "u");
     assertThat(out.toString()).contains("line 3: r", "matches 3, alerts 1, errors 0");
   }

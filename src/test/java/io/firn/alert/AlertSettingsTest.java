@@ -1,0 +1,162 @@
+package io.firn.alert;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import io.firn.alert.rule.RuleVersion;
+import io.firn.common.SettingsReader;
+import io.firn.row.TableName;
+import java.util.Map;
+import org.apache.kafka.common.config.ConfigException;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class AlertSettingsTest {
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '¦',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          r.when=value.a = 1 ¦ r.when ¦ character 9
+          r.when=value.a > 1 AND value.b > 2 ¦ r.when ¦ &&
+          r.when=value.a == ‘x’ ¦ r.when ¦ LEFT SINGLE QUOTATION MARK
+          r.when=value.a\u00a0> 1 ¦ r.when ¦ NO-BREAK SPACE
+          r.when=amount > 1 ¦ r.when ¦ 'amount'
+          r.when=offset + 1 ¦ r.when ¦ true or false
+          r.when=value.matches('(') ¦ r.when ¦ missing closing
+          r.when=value.matches('(?<!x)y') ¦ r.when ¦ regexp
+          r.when=value.matches('\\broot') ¦ r.when ¦ r'...'
+          r.when=timestamp > timestamp('2026-01-01') ¦ r.when ¦ T00:00:00Z
+          r.when=timestamp - timestamp(value.at) > duration('1d') ¦ r.when ¦ 36h
+          r.when=window.count > 1 ¦ r.when ¦ having
+          r.when=value.exists(key, key > 1) ¦ r.when ¦ another name
+          r.when=topic.name == 'a' ¦ r.when ¦ no fields
+          s.severity=info ¦ s.when ¦ needs a condition
+          r.severty=info ¦ r.severty ¦ Did you mean transforms.alerts.rules.r.severity?
+          r.severity=high ¦ r.severity ¦ info, warning, error, critical
+          r.message={{ value.a ¦ r.message ¦ }}
+          r.message={{ window.count }} ¦ r.message ¦ needs a window
+          r.window=60 § r.having=true ¦ r.window ¦ 60s
+          r.window=1m ¦ r.having ¦ window.count
+          r.having=true ¦ r.having ¦ needs a window
+          r.window=1m § r.having=window.sum > 1 ¦ r.having ¦ needs a measure
+          r.window=1m § r.having=window.avg > 1 ¦ r.having ¦ mean
+          r.wait=1m ¦ r.wait ¦ needs a window
+          r.group.by=value.ip ¦ r.group.by ¦ no effect
+          r.lateness=1m ¦ r.lateness ¦ no effect
+          r.context.sql=DELETE FROM t ¦ r.context.sql ¦ one SELECT
+          r.context.sql=SELECT 1; DROP TABLE t ¦ r.context.sql ¦ one SELECT
+          r.context.sql=SELECT 1 WHERE a = '{{ key }}' ¦ r.context.sql ¦ inside quotes
+          r.context.sql=SELECT ? ¦ r.context.sql ¦ {{
+          r.notify=nobody ¦ r.notify ¦ firn.alerts.destinations
+          transforms.alerts.rules.s.when=true ¦ s.when ¦ not listed
+          transforms=alerts,mask ¦ transforms ¦ Move 'mask'
+          transforms=mask ¦ transforms ¦ List 'alerts'
+          firn.alerts.table=db.s.t ¦ firn.alerts.table ¦ SCHEMA.TABLE
+          @d.url=https://h/SECRET ¦ d.type ¦ pagerduty, slack or webhook
+          @d.type=slack ¦ d.url ¦ URL
+          @d.type=slack § @d.url=http://h/SECRET ¦ d.url ¦ https
+          @d.type=slack § @d.url=https://h/SECRET x ¦ d.url ¦ not a URL
+          @d.type=webhook § @d.url=https://u:SECRET@h/ ¦ d.url ¦ password
+          @d.type=webhook § @d.url=https://h/SECRET ¦ d.severities ¦ Nothing would be sent
+          @d.type=webhook § @d.url=https://h/ § @d.secrt=SECRET ¦ d.secrt ¦ d.secret?
+          @d.type=pagerduty § @d.routing.key=SECRET ¦ d.routing.key ¦ 32
+          """)
+  void eachMistakeIsReportedAgainstItsOwnKey(String lines, String key, String advice) {
+    var config = RuleRun.settings("r.when=true\n" + lines.replace(" § ", "\n"));
+    Map<String, String> problems = problems(config);
+    assertThat(problems.keySet()).singleElement().asString().endsWith(key);
+    assertThat(problems.values().iterator().next()).contains(advice).doesNotContain("SECRET");
+    assertThatThrownBy(() -> SettingsReader.read(config, AlertSettings::new))
+        .isInstanceOf(ConfigException.class);
+  }
+
+  @Test
+  void settingsAsPeopleTypeThemAreUnderstood() {
+    var config =
+        RuleRun.settings(
+            """
+            r.when=  value.a > 1
+            r.severity= CRITICAL
+            r.quiet=5 m
+            r.group.by=key
+            r.context.sql=/* who's; this? */ with u as (select 'it''s ?' a) select {{key}} from u;
+            transforms.alerts.rules= r ,
+            transforms.alerts.type= RaiseAlerts
+            transforms.alerts.predicate=logins
+            firn.alerts.table= security."My Alerts"
+            """);
+    assertThat(problems(config)).isEmpty();
+    assertThat(SettingsReader.read(config, AlertSettings::new).table())
+        .isEqualTo(new TableName("SECURITY", "My Alerts"));
+    assertThat(new AlertSettings(new SettingsReader(Map.of())).hasRules()).isFalse();
+  }
+
+  @Test
+  void whatTheJournalCarriesOfARuleIsBoundedAndItsConditionIsNot() {
+    String text = "x".repeat(40_000);
+    assertThat(problems(RuleRun.settings("r.when=value != '" + text + "'"))).isEmpty();
+    assertThat(problems(RuleRun.settings("r.when=true\nr.runbook=" + text)))
+        .containsOnlyKeys("transforms.alerts.rules.r.runbook");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "r.when=value.a > 2, false",
+    "r.when=value.a>1 && 'x  y' != '', false",
+    "r.group.by=value.b, false",
+    "r.scope=partition, false",
+    "r.time=value.at, false",
+    "r.measure=value.b, false",
+    "r.when=value.a>1&&'x y'  !=  '', true",
+    "r.group.by=key, true",
+    "r.having=window.sum > 9, true",
+    "r.window=2m, true",
+    "r.quiet=1h, true",
+    "r.message=other, true",
+    "r.severity=info, true"
+  })
+  void onlyAnEditOfWhatIsMatchedGroupedTimedOrMeasuredEmptiesTheWindows(String edit, boolean kept) {
+    String rule =
+        "r.when=value.a > 1 && 'x y' != ''\nr.window=1m\nr.measure=value.a\nr.having=true\n";
+    assertThat(version(rule + edit).definition().stateId())
+        .matches(id -> id.equals(version(rule).definition().stateId()) == kept);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "window.count >= 5, false",
+    "5 < window.count && window.distinct > value.limit, false",
+    "window.max > 90 || window.min <= 2 * value.floor, false",
+    "!(window.count < 5), false",
+    "window.max - window.min > 10, false",
+    "value.admin, false",
+    "window.count == 5, true",
+    "window.count < 5, true",
+    "window.sum > 5, true",
+    "window.mean > 5, true",
+    "window.count >= 5 && window.min > 90, true",
+    "window.count > window.distinct, true",
+    "window.count * value.sign > 5, true",
+    "'[1, 2].exists(n, window.count == n)', true"
+  })
+  void aConditionWaitsIfAFurtherRecordCouldMakeItFalse(String having, boolean waits) {
+    assertThat(version("r.when=true\nr.window=1m\nr.measure=value.a\nr.having=" + having).waits())
+        .isEqualTo(waits);
+  }
+
+  private static RuleVersion version(String lines) {
+    return SettingsReader.read(RuleRun.settings(lines), AlertSettings::new)
+        .rules()
+        .get(0)
+        .version();
+  }
+
+  private static Map<String, String> problems(Map<String, String> settings) {
+    SettingsReader reader = new SettingsReader(settings);
+    var unused = new AlertSettings(reader);
+    return reader.problems();
+  }
+}
