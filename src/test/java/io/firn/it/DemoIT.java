@@ -23,7 +23,8 @@ class DemoIT {
               "large warning card-58 paid 2499.95",
               "declines critical 3 declines in a minute for card-42",
               "STATUS COUNTRY",
-              "7 card-58 31.75 paid NO");
+              "7 card-58 31.75 paid NO",
+              "brute critical 5 failed logins in a minute from 192.0.2.7");
       assertThat(children).hasSizeGreaterThanOrEqualTo(3);
       Await.until(
           "its processes to end", () -> children.stream().noneMatch(ProcessHandle::isAlive));

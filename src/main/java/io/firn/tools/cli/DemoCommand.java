@@ -12,6 +12,7 @@ import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,9 +25,11 @@ import picocli.CommandLine.Spec;
 
 @Command(
     name = "demo",
-    description = "Stream payments into a table and alert on them, in a throw-away sandbox.")
+    description =
+        "Stream payments and a log into tables and alert on them, in a throw-away sandbox.")
 final class DemoCommand implements Callable<Integer> {
-  private static final String CONFIG = "connector-configs/alerting.json";
+  private static final String PAYMENTS_CONFIG = "connector-configs/alerting.json";
+  private static final String SSHD_CONFIG = "connector-configs/brute-force.json";
   private static final Duration TIMEOUT = Duration.ofMinutes(2);
 
   /** One payment is large, and one card is declined three times. */
@@ -46,6 +49,23 @@ final class DemoCommand implements Callable<Integer> {
       """
       {"id": 7, "card": "card-58", "amount": 31.75, "status": "paid", "country": "NO"}""";
 
+  /** One address fails five times, and no partition gets more than two of those lines. */
+  private static final List<String> SSHD =
+      """
+      {"ip": "192.0.2.7", "text": "Failed password for root"}
+      {"ip": "192.0.2.7", "text": "Failed password for admin"}
+      {"ip": "198.51.100.4", "text": "Failed password for deploy"}
+      {"ip": "192.0.2.7", "text": "Failed password for oracle"}
+      {"ip": "198.51.100.4", "text": "Accepted password for deploy"}
+      {"ip": "192.0.2.7", "text": "Failed password for test"}
+      {"ip": "198.51.100.4", "text": "Disconnected from user deploy"}
+      {"ip": "192.0.2.7", "text": "Failed password for git"}
+      """
+          .lines()
+          .toList();
+
+  private static final int SSHD_PARTITIONS = 3;
+
   @Spec private CommandSpec spec;
 
   @Override
@@ -54,17 +74,14 @@ final class DemoCommand implements Callable<Integer> {
     try (Sandbox sandbox = Sandbox.throwAway()) {
       sandbox.start(List.of());
       Identity identity = sandbox.identity();
-      Map<String, String> config =
-          new LinkedHashMap<>(ConnectorFile.read(Build.home().resolve(CONFIG)).written());
-      config.putAll(identity.account().settings());
       try (Topics topics = new Topics(identity.bootstrap());
           Connection connection =
               QueryRows.prepare(AccountOption.connect(identity.account().settings()))) {
-        new Tour(identity.connect(), config, topics, connection).take();
+        new Tour(identity.connect(), identity.account().settings(), topics, connection).take();
       }
     }
     say(
-        "Done: 7 records became 7 rows and 2 alerts. For a sandbox that stays, run: ./firn sandbox");
+        "Done: 15 records became 15 rows and 3 alerts. For a sandbox that stays, run: ./firn sandbox");
     return 0;
   }
 
@@ -74,23 +91,26 @@ final class DemoCommand implements Callable<Integer> {
 
   private final class Tour {
     private final ConnectApi connect;
-    private final Map<String, String> config;
+    private final Map<String, String> login;
+    private final List<String> connectors = new ArrayList<>();
     private final Topics topics;
     private final Connection connection;
 
-    Tour(ConnectApi connect, Map<String, String> config, Topics topics, Connection connection) {
+    Tour(ConnectApi connect, Map<String, String> login, Topics topics, Connection connection) {
       this.connect = connect;
-      this.config = config;
+      this.login = login;
       this.topics = topics;
       this.connection = connection;
     }
 
     void take() throws IOException, InterruptedException, SQLException {
       topics.ensure("payments", 2);
+      topics.ensure("sshd", SSHD_PARTITIONS);
       say(
-          "2. POSTing %s, with the sandbox's login, to %s/connectors."
-              .formatted(CONFIG, connect.url()));
-      connect.create(config);
+          "2. POSTing %s and %s, with the sandbox's login, to %s/connectors."
+              .formatted(PAYMENTS_CONFIG, SSHD_CONFIG, connect.url()));
+      create(PAYMENTS_CONFIG);
+      create(SSHD_CONFIG);
 
       say("3. Producing 6 payments. Firn creates the table PAYMENTS, with a column per field:");
       produce(PAYMENTS);
@@ -105,6 +125,25 @@ final class DemoCommand implements Callable<Integer> {
       await(1, "SELECT id FROM payments WHERE country = 'NO'");
       show(7, "SELECT id, card, amount, status, country FROM payments ORDER BY id");
       await(2, alerts);
+
+      say(
+          "6. Producing 8 sshd lines with no keys, in turn on 3 partitions. One address fails 5 times:");
+      for (int i = 0; i < SSHD.size(); i++) {
+        byte[] line = SSHD.get(i).getBytes(UTF_8);
+        topics.send(new ProducerRecord<>("sshd", i % SSHD_PARTITIONS, null, line));
+      }
+      topics.flush();
+      show(1, "SELECT rule_name, severity, message FROM alerts WHERE topic = 'sshd'");
+      await(SSHD.size(), "SELECT ip FROM sshd");
+      await(3, alerts);
+    }
+
+    private void create(String file) throws IOException, InterruptedException {
+      Map<String, String> config =
+          new LinkedHashMap<>(ConnectorFile.read(Build.home().resolve(file)).written());
+      config.putAll(login);
+      connect.create(config);
+      connectors.add(Objects.requireNonNull(config.get("name")));
     }
 
     private void produce(List<String> records) {
@@ -142,9 +181,11 @@ final class DemoCommand implements Callable<Integer> {
         if (count == expected) {
           return;
         }
-        String trace = connect.failure(Objects.requireNonNull(config.get("name"))).orElse(null);
-        if (trace != null) {
-          throw Failure.fatal("The connector failed: " + trace);
+        for (String connector : connectors) {
+          String trace = connect.failure(connector).orElse(null);
+          if (trace != null) {
+            throw Failure.fatal("The connector " + connector + " failed: " + trace);
+          }
         }
         if (count > expected || System.nanoTime() - start > TIMEOUT.toNanos()) {
           throw Failure.fatal(
