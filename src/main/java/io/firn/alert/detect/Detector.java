@@ -176,7 +176,7 @@ public final class Detector implements AutoCloseable {
   }
 
   /** Takes in an alert that the journal already holds, before the matches that raised it. */
-  void addRaised(RaisedFact fact) {
+  public void addRaised(RaisedFact fact) {
     RaisedAlert.Quiet quiet = fact.quiet();
     if (quiet == null) {
       raisedBefore.add(fact.id());
@@ -192,7 +192,7 @@ public final class Detector implements AutoCloseable {
   }
 
   /** The replay has reached the end of the journal. */
-  void replayed() {
+  public void replayed() {
     raisedBefore.clear();
     windows.dropUnclaimedAlerts();
   }
@@ -286,7 +286,7 @@ public final class Detector implements AutoCloseable {
   }
 
   /** Raises an alert that the journal has lost or cannot use something, once a day per subject. */
-  void report(String subject, String message) {
+  public void report(String subject, String message) {
     report(HealthAlerts.Kind.JOURNAL, subject, message, horizon.clock());
   }
 
@@ -298,9 +298,15 @@ public final class Detector implements AutoCloseable {
     }
   }
 
-  /** Raises an alert if the horizon has stalled. Call it only at the end of the journal. */
-  void checkHorizon(long now) {
-    List<String> stalled = horizon.stalled(now);
+  /**
+   * Raises an alert if the horizon has stalled. Call it only at the end of the journal.
+   *
+   * @param liveSince when this detector took over. The time before does not count, or every start
+   *     after a long stop would raise the alert.
+   */
+  public void checkHorizon(long liveSince, long now) {
+    List<String> stalled =
+        now - liveSince < Horizon.STALL_MILLIS ? List.of() : horizon.stalled(now);
     if (!stalled.isEmpty()) {
       report(
           HealthAlerts.Kind.STALLED,
@@ -311,20 +317,20 @@ public final class Detector implements AutoCloseable {
     }
   }
 
-  long horizonTime() {
+  public long horizonTime() {
     return horizonTime;
   }
 
-  long items() {
+  public long items() {
     return windows.items();
   }
 
-  long bytes() {
+  public long bytes() {
     return windows.bytes();
   }
 
   /** Call it after {@link #judge}. */
-  void save(Encoder out) {
+  public void save(Encoder out) {
     judged.dropUnused(horizon.clock());
     out.number(journalPartitions).extension();
     judged.save(out);
@@ -334,7 +340,7 @@ public final class Detector implements AutoCloseable {
     versions.values().removeIf(version -> !windows.uses(version));
   }
 
-  void restore(Decoder in) {
+  public void restore(Decoder in) {
     journalPartitions = in.integer();
     in.extension();
     judged.restore(in);

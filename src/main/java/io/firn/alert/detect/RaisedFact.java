@@ -5,9 +5,9 @@ import io.firn.alert.journal.RaisedAlert;
 import org.jspecify.annotations.Nullable;
 
 /** As much of an alert in the journal as a replay needs in order not to raise it again. */
-record RaisedFact(
+public record RaisedFact(
     String id, String topic, int partition, long offset, RaisedAlert.@Nullable Quiet quiet) {
-  static RaisedFact of(RaisedAlert raised) {
+  public static RaisedFact of(RaisedAlert raised) {
     Alert alert = raised.alert();
     return new RaisedFact(
         alert.id(), alert.topic().intern(), alert.partition(), alert.offset(), raised.quiet());

@@ -1,4 +1,4 @@
-/** Reads the journal, keeps the windows, and raises alerts back into the journal. */
+/** The detector: windows, quiet periods and the horizon. It does no I/O. */
 @NullMarked
 package io.firn.alert.detect;
 

@@ -21,9 +21,11 @@ public interface Journal extends AutoCloseable {
   record Topic(String name, String id, int partitions, long retentionMillis, boolean created) {}
 
   /** One Kafka record, of less than a megabyte. */
+  @SuppressWarnings("ArrayRecordComponent") // It is never compared.
   record Write(int partition, byte[] value) {}
 
   /** One Kafka record. A record with no value has an empty array. */
+  @SuppressWarnings("ArrayRecordComponent") // It is never compared.
   record Read(int partition, long offset, byte[] value) {}
 
   /**

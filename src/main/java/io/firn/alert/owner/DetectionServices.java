@@ -1,5 +1,8 @@
-package io.firn.alert.detect;
+package io.firn.alert.owner;
 
+import io.firn.alert.detect.AlertBuilder;
+import io.firn.alert.detect.MemoryBudget;
+import io.firn.alert.detect.RuleMetrics;
 import io.firn.alert.journal.EntryFormat;
 import io.firn.alert.journal.Journal;
 import io.firn.alert.notify.Outboxes;

@@ -1,4 +1,4 @@
-package io.firn.alert.detect;
+package io.firn.alert.owner;
 
 import com.google.common.cache.Cache;
 import com.google.common.cache.CacheBuilder;

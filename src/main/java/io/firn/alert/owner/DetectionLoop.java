@@ -1,4 +1,4 @@
-package io.firn.alert.detect;
+package io.firn.alert.owner;
 
 import static java.util.Objects.requireNonNull;
 

@@ -1,5 +1,6 @@
-package io.firn.alert.detect;
+package io.firn.alert.owner;
 
+import io.firn.alert.detect.RaisedFact;
 import io.firn.alert.journal.Decoder;
 import io.firn.alert.journal.Entry;
 import io.firn.alert.journal.RaisedAlert;

@@ -1,4 +1,4 @@
-package io.firn.alert.detect;
+package io.firn.alert.owner;
 
 import io.firn.alert.journal.Decoder;
 import io.firn.alert.journal.Encoder;

@@ -1,7 +1,8 @@
-package io.firn.alert.detect;
+package io.firn.alert.owner;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.firn.alert.detect.Detector;
 import io.firn.alert.journal.Decoder;
 import io.firn.alert.journal.Encoder;
 import io.firn.alert.journal.Entry;
@@ -244,8 +245,8 @@ final class PartitionOwner implements Detector.Host, AutoCloseable {
     outbox.poll();
     outbox.takeLosses().forEach(loss -> detector.report(loss, loss));
     // A partition beyond those that the tasks write to gets no ticks.
-    if (atEnd && now - liveSince >= Horizon.STALL_MILLIS && partition < services.partitions()) {
-      detector.checkHorizon(now);
+    if (atEnd && partition < services.partitions()) {
+      detector.checkHorizon(liveSince, now);
     }
     claimed.flushAlerts();
     if (Math.abs(now - progressAt) >= PROGRESS_INTERVAL_MILLIS) {
