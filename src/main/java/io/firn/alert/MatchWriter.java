@@ -181,7 +181,7 @@ final class MatchWriter {
   private synchronized void acknowledged(List<Sending> round) {
     for (Sending sent : round) {
       // The queue is empty if its partition was closed meanwhile.
-      if (sent.queue.entries.remove(sent.entry)) {
+      if (sent.queue.entries.poll() != null) {
         queuedBytes -= sent.entry.size();
       }
       if (sent.queue.entries.isEmpty()) {

@@ -1,6 +1,6 @@
 package io.firn.alert.detect;
 
-import com.google.common.collect.Iterables;
+import java.util.List;
 import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
@@ -56,7 +56,7 @@ final class JudgedOffsets {
     known.usedAt = now;
     for (RangeSet<Long> judged : known.byRule.values()) {
       while (judged.asRanges().size() > KEPT_BELOW_START
-          && Iterables.get(judged.asRanges(), KEPT_BELOW_START).upperEndpoint() <= logStart) {
+          && List.copyOf(judged.asRanges()).get(KEPT_BELOW_START).upperEndpoint() <= logStart) {
         judged.remove(judged.asRanges().iterator().next());
       }
     }
