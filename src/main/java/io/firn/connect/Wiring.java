@@ -10,8 +10,7 @@ import io.firn.delivery.DeliveryDependencies;
 import io.firn.kafka.KafkaClients;
 import io.firn.schema.Envelope;
 import io.firn.schema.Layout;
-import io.firn.snowflake.Snowflake;
-import io.firn.snowflake.sql.JdbcAlertStore;
+import io.firn.snowflake.account.Snowflake;
 
 /** The parts that a connector's settings call for, put together. Making them does no I/O. */
 final class Wiring implements AutoCloseable {
@@ -45,7 +44,7 @@ final class Wiring implements AutoCloseable {
             kafka.journal(),
             config.kafka().partitions(),
             kafka.sourceTopics(),
-            new JdbcAlertStore(snowflake, config.alerts()),
+            snowflake.alertStore(config.alerts()),
             new HttpNotificationSender(config.alerts().destinations()),
             MemoryBudget.WORKER));
   }

@@ -1,4 +1,7 @@
-/** One account, over JDBC and both streaming services. Nothing else uses its libraries. */
+/**
+ * The settings and credentials of an account, and what its subpackages share. Nothing outside them
+ * uses Snowflake's libraries.
+ */
 @NullMarked
 package io.firn.snowflake;
 

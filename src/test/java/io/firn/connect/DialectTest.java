@@ -3,8 +3,8 @@ package io.firn.connect;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.firn.row.TableName;
-import io.firn.snowflake.Snowflake;
 import io.firn.snowflake.SnowflakeSettings;
+import io.firn.snowflake.account.Snowflake;
 import io.firn.testing.Account;
 import io.firn.testing.ConnectLoop;
 import io.firn.testing.Log;

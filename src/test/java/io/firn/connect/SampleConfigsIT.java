@@ -7,7 +7,7 @@ import io.firn.testing.Account;
 import io.firn.testing.Cluster;
 import io.firn.testing.ConnectWorker;
 import io.firn.testing.OfficialTask;
-import io.firn.tools.cli.ConnectorFile;
+import io.firn.tools.cli.shared.ConnectorFile;
 import io.firn.tools.sandbox.ConnectApi;
 import java.io.IOException;
 import java.nio.file.Files;

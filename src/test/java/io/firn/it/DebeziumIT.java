@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.firn.testing.Account;
 import io.firn.testing.ConnectWorker;
 import io.firn.testing.MariaDb;
-import io.firn.tools.cli.ConnectorFile;
+import io.firn.tools.cli.shared.ConnectorFile;
 import io.firn.tools.sandbox.Build;
 import io.firn.tools.sandbox.ConnectApi;
 import io.firn.tools.sandbox.Sandbox;

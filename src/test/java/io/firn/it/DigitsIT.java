@@ -4,7 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.firn.testing.Account;
 import io.firn.testing.Cluster;
-import io.firn.tools.cli.ConnectorFile;
+import io.firn.tools.cli.shared.ConnectorFile;
 import java.math.BigDecimal;
 import java.nio.file.Path;
 import java.util.HashMap;

@@ -7,7 +7,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.firn.testing.Account;
 import io.firn.testing.Cluster;
 import io.firn.testing.ConnectWorker;
-import io.firn.tools.cli.ConnectorFile;
+import io.firn.tools.cli.shared.ConnectorFile;
 import io.firn.tools.sandbox.Ports;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -8,6 +8,7 @@ import io.firn.delivery.Channel;
 import io.firn.delivery.ChannelKey;
 import io.firn.row.TableName;
 import io.firn.schema.TableShape;
+import io.firn.snowflake.account.Snowflake;
 import io.firn.testing.Account;
 import io.firn.testing.Await;
 import java.time.Duration;

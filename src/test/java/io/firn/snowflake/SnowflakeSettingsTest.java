@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.firn.common.HttpProxy;
 import io.firn.common.SettingsReader;
-import io.firn.snowflake.auth.LoginKey;
 import io.firn.testing.Account;
 import java.io.StringWriter;
 import java.security.KeyPairGenerator;

@@ -2,9 +2,9 @@ package io.firn.testing;
 
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
-import io.firn.tools.cli.AccountOption;
-import io.firn.tools.cli.ConnectorFile;
-import io.firn.tools.cli.QueryRows;
+import io.firn.tools.cli.shared.AccountOption;
+import io.firn.tools.cli.shared.ConnectorFile;
+import io.firn.tools.cli.shared.QueryRows;
 import io.firn.tools.emulator.Emulator;
 import io.firn.tools.sandbox.EmulatedAccount;
 import java.io.IOException;

@@ -6,7 +6,7 @@ import io.firn.row.TableName;
 import io.firn.snowflake.SingleFlight;
 import io.firn.snowflake.SnowflakeSettings;
 import io.firn.snowflake.SnowflakeSettings.Service;
-import io.firn.snowflake.sql.Sql;
+import io.firn.snowflake.Sql;
 import io.firn.snowflake.sql.SqlSession;
 import java.util.List;
 import java.util.Optional;

@@ -8,7 +8,7 @@ import io.firn.row.Names;
 import io.firn.schema.Column;
 import io.firn.schema.Fit;
 import io.firn.schema.TableShape;
-import io.firn.snowflake.sql.Sql;
+import io.firn.snowflake.Sql;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

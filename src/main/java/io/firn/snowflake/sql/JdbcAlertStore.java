@@ -12,7 +12,6 @@ import io.firn.schema.Column;
 import io.firn.schema.SchemaChange;
 import io.firn.schema.TableShape;
 import io.firn.schema.Tables;
-import io.firn.snowflake.Snowflake;
 import io.firn.snowflake.SnowflakeSettings;
 import java.math.BigDecimal;
 import java.sql.PreparedStatement;
@@ -48,11 +47,12 @@ public final class JdbcAlertStore implements AlertStore {
   /** Those that a write fills. */
   private volatile List<Column> columns = AlertsTable.ALL;
 
-  public JdbcAlertStore(Snowflake snowflake, AlertSettings alerts) {
-    settings = snowflake.settings();
-    tables = snowflake.plainTables();
-    table = alerts.table();
-    session = snowflake.session("alerts", alerts.warehouse());
+  public JdbcAlertStore(
+      SnowflakeSettings settings, Tables tables, TableName table, SqlSession session) {
+    this.settings = settings;
+    this.tables = tables;
+    this.table = table;
+    this.session = session;
   }
 
   @Override

@@ -12,6 +12,7 @@ import io.firn.schema.TableShape;
 import io.firn.schema.Tables;
 import io.firn.snowflake.SingleFlight;
 import io.firn.snowflake.SnowflakeSettings;
+import io.firn.snowflake.Sql;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Comparator;

@@ -3,6 +3,10 @@ package io.firn.tools.cli;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.firn.common.Failure;
+import io.firn.tools.cli.shared.AccountOption;
+import io.firn.tools.cli.shared.ConnectorFile;
+import io.firn.tools.cli.shared.OutputFormat;
+import io.firn.tools.cli.shared.QueryRows;
 import io.firn.tools.sandbox.Build;
 import io.firn.tools.sandbox.ConnectApi;
 import io.firn.tools.sandbox.Identity;

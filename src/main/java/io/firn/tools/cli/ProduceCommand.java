@@ -6,6 +6,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import io.firn.common.Failure;
+import io.firn.tools.cli.shared.SandboxOption;
 import io.firn.tools.sandbox.Identity;
 import io.firn.tools.sandbox.Topics;
 import java.io.IOException;

@@ -7,6 +7,8 @@ import io.firn.alert.DryRun;
 import io.firn.alert.journal.Alert;
 import io.firn.common.Failure;
 import io.firn.common.SettingsReader;
+import io.firn.tools.cli.shared.ConnectorFile;
+import io.firn.tools.cli.shared.OutputFormat;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.nio.file.Path;

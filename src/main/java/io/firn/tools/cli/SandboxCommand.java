@@ -1,6 +1,7 @@
 package io.firn.tools.cli;
 
 import io.firn.common.Failure;
+import io.firn.tools.cli.shared.SandboxOption;
 import io.firn.tools.sandbox.Identity;
 import io.firn.tools.sandbox.Sandbox;
 import java.io.IOException;

@@ -1,5 +1,8 @@
 package io.firn.tools.cli;
 
+import io.firn.tools.cli.shared.AccountOption;
+import io.firn.tools.cli.shared.OutputFormat;
+import io.firn.tools.cli.shared.QueryRows;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;

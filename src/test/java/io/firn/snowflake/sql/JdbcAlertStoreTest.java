@@ -9,8 +9,8 @@ import io.firn.alert.journal.Alert;
 import io.firn.common.Failure;
 import io.firn.common.SettingsReader;
 import io.firn.row.ExactJson;
-import io.firn.snowflake.Snowflake;
 import io.firn.snowflake.SnowflakeSettings;
+import io.firn.snowflake.account.Snowflake;
 import io.firn.testing.Account;
 import io.firn.tools.emulator.streaming.Fault;
 import java.io.ByteArrayOutputStream;
@@ -262,7 +262,7 @@ public class JdbcAlertStoreTest {
     var config = SettingsReader.read(Map.of(AlertSettings.TABLE, table), AlertSettings::new);
     Snowflake snowflake = new Snowflake(SnowflakeSettings.of(settings), "c");
     opened.add(snowflake);
-    return new JdbcAlertStore(snowflake, config);
+    return snowflake.alertStore(config);
   }
 
   private static Alert alert(int n) {

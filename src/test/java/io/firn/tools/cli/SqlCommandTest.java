@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.firn.testing.Account;
+import io.firn.tools.cli.shared.QueryRows;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;

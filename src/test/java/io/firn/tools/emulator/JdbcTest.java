@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.firn.testing.Account;
-import io.firn.tools.cli.AccountOption;
+import io.firn.tools.cli.shared.AccountOption;
 import io.firn.tools.sandbox.EmulatedAccount;
 import java.io.IOException;
 import java.math.BigDecimal;

@@ -1,8 +1,8 @@
 package io.firn.tools.cli.check;
 
 import io.firn.connect.FirnSinkConfig;
-import io.firn.snowflake.Snowflake;
-import io.firn.tools.cli.ConnectorFile;
+import io.firn.snowflake.account.Snowflake;
+import io.firn.tools.cli.shared.ConnectorFile;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;

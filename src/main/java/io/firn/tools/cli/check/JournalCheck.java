@@ -3,7 +3,7 @@ package io.firn.tools.cli.check;
 import io.firn.alert.journal.Journal;
 import io.firn.kafka.JournalInspector;
 import io.firn.kafka.KafkaSettings;
-import io.firn.tools.cli.ConfigProviders;
+import io.firn.tools.cli.shared.ConfigProviders;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;

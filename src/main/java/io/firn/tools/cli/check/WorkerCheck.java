@@ -3,8 +3,8 @@ package io.firn.tools.cli.check;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.firn.common.Failure;
-import io.firn.tools.cli.ConfigProviders;
-import io.firn.tools.cli.ConnectorFile;
+import io.firn.tools.cli.shared.ConfigProviders;
+import io.firn.tools.cli.shared.ConnectorFile;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;

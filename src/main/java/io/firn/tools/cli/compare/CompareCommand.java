@@ -2,9 +2,9 @@ package io.firn.tools.cli.compare;
 
 import io.firn.common.Failure;
 import io.firn.row.ExactJson;
-import io.firn.tools.cli.AccountOption;
-import io.firn.tools.cli.OutputFormat;
-import io.firn.tools.cli.WarehouseOption;
+import io.firn.tools.cli.shared.AccountOption;
+import io.firn.tools.cli.shared.OutputFormat;
+import io.firn.tools.cli.shared.WarehouseOption;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.sql.Connection;

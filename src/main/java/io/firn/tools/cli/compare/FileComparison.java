@@ -1,7 +1,7 @@
 package io.firn.tools.cli.compare;
 
 import io.firn.common.Failure;
-import io.firn.tools.cli.QueryRows;
+import io.firn.tools.cli.shared.QueryRows;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -6,7 +6,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
 import io.firn.common.Failure;
-import io.firn.tools.cli.QueryRows;
+import io.firn.tools.cli.shared.QueryRows;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.sql.SQLException;

@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.joining;
 
 import io.firn.common.Failure;
 import io.firn.row.Names;
-import io.firn.snowflake.sql.Sql;
-import io.firn.tools.cli.QueryRows;
+import io.firn.snowflake.Sql;
+import io.firn.tools.cli.shared.QueryRows;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -3,8 +3,8 @@ package io.firn.tools.cli.compare;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.firn.snowflake.sql.Sql;
-import io.firn.tools.cli.QueryRows;
+import io.firn.snowflake.Sql;
+import io.firn.tools.cli.shared.QueryRows;
 import java.io.IOException;
 import java.sql.Connection;
 import java.sql.SQLException;

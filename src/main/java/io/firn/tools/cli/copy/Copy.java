@@ -9,7 +9,7 @@ import io.firn.schema.Fit;
 import io.firn.schema.Fitter;
 import io.firn.schema.SchemaChange;
 import io.firn.schema.TableShape;
-import io.firn.snowflake.Snowflake;
+import io.firn.snowflake.account.Snowflake;
 import io.firn.snowflake.sql.SqlSession;
 import java.sql.Connection;
 import java.sql.ResultSet;

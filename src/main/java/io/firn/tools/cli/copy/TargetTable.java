@@ -12,7 +12,7 @@ import io.firn.schema.Layout;
 import io.firn.schema.SchemaChange;
 import io.firn.schema.TableShape;
 import io.firn.schema.Tables;
-import io.firn.snowflake.Snowflake;
+import io.firn.snowflake.account.Snowflake;
 import io.firn.snowflake.sql.SqlSession;
 import java.util.ArrayList;
 import java.util.HashSet;

@@ -1,13 +1,17 @@
-package io.firn.snowflake;
+package io.firn.snowflake.account;
 
+import io.firn.alert.AlertSettings;
 import io.firn.common.Http;
 import io.firn.delivery.Channels;
 import io.firn.schema.Tables;
+import io.firn.snowflake.Background;
+import io.firn.snowflake.SnowflakeSettings;
 import io.firn.snowflake.channel.AccessDiagnosis;
 import io.firn.snowflake.channel.PartitionChannels;
 import io.firn.snowflake.channel.StreamingService;
 import io.firn.snowflake.classic.ClassicService;
 import io.firn.snowflake.highperformance.HighPerformanceService;
+import io.firn.snowflake.sql.JdbcAlertStore;
 import io.firn.snowflake.sql.JdbcLogin;
 import io.firn.snowflake.sql.SqlSession;
 import io.firn.snowflake.sql.SqlTables;
@@ -61,6 +65,11 @@ public final class Snowflake implements AutoCloseable {
   /** For tables that SQL fills. They get no ERROR_LOGGING, under which a MERGE skips bad rows. */
   public Tables plainTables() {
     return new SqlTables(settings, catalogSession, false);
+  }
+
+  public JdbcAlertStore alertStore(AlertSettings alerts) {
+    return new JdbcAlertStore(
+        settings, plainTables(), alerts.table(), session("alerts", alerts.warehouse()));
   }
 
   /** The session for SHOW, DESC and DDL, none of which needs a warehouse. */

@@ -1,7 +1,7 @@
-package io.firn.tools.cli;
+package io.firn.tools.cli.shared;
 
-import io.firn.snowflake.Snowflake;
 import io.firn.snowflake.SnowflakeSettings;
+import io.firn.snowflake.account.Snowflake;
 import io.firn.tools.sandbox.Identity;
 import java.io.IOException;
 import java.nio.file.Path;

@@ -1,4 +1,4 @@
-package io.firn.snowflake.auth;
+package io.firn.snowflake;
 
 import static io.firn.common.Failure.Kind.FATAL;
 import static io.firn.common.Failure.Kind.TRY_LATER;
@@ -12,8 +12,6 @@ import io.firn.row.TableName;
 import io.firn.schema.SchemaChange;
 import io.firn.schema.TableShape;
 import io.firn.schema.Tables;
-import io.firn.snowflake.Client;
-import io.firn.snowflake.SnowflakeSettings;
 import io.firn.snowflake.sql.SqlSession;
 import io.firn.testing.Account;
 import io.firn.testing.Await;

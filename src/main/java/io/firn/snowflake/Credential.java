@@ -1,4 +1,4 @@
-package io.firn.snowflake.auth;
+package io.firn.snowflake;
 
 /** How the user proves who they are. */
 public sealed interface Credential permits LoginKey, OAuth {

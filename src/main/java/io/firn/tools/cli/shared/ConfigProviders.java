@@ -1,4 +1,4 @@
-package io.firn.tools.cli;
+package io.firn.tools.cli.shared;
 
 import io.firn.common.Failure;
 import java.io.IOException;

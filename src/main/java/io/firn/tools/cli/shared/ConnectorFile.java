@@ -1,4 +1,4 @@
-package io.firn.tools.cli;
+package io.firn.tools.cli.shared;
 
 import com.fasterxml.jackson.core.JsonLocation;
 import com.fasterxml.jackson.core.JsonProcessingException;

@@ -1,10 +1,9 @@
-package io.firn.snowflake.auth;
+package io.firn.snowflake;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.common.hash.Hashing;
 import io.firn.common.SettingsReader;
-import io.firn.snowflake.SnowflakeSettings;
 import java.io.IOException;
 import java.security.GeneralSecurityException;
 import java.security.KeyFactory;

@@ -1,4 +1,4 @@
-package io.firn.snowflake.auth;
+package io.firn.snowflake;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 

@@ -1,4 +1,4 @@
-package io.firn.tools.cli;
+package io.firn.tools.cli.shared;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
@@ -26,7 +26,7 @@ public enum OutputFormat {
   private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
 
   /** Prints until the rows end or the output is closed, as it is by {@code | head}. */
-  void print(QueryRows rows, PrintWriter out) throws SQLException, IOException {
+  public void print(QueryRows rows, PrintWriter out) throws SQLException, IOException {
     List<List<@Nullable Object>> page = nextPage(rows);
     do {
       if (this == JSON) {

@@ -1,11 +1,9 @@
-package io.firn.snowflake.auth;
+package io.firn.snowflake;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import io.firn.common.Failure;
 import io.firn.common.Http;
 import io.firn.common.SettingsReader;
-import io.firn.snowflake.AccountUrl;
-import io.firn.snowflake.SnowflakeSettings;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.net.http.HttpRequest;

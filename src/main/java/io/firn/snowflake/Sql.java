@@ -1,4 +1,4 @@
-package io.firn.snowflake.sql;
+package io.firn.snowflake;
 
 import java.util.regex.Pattern;
 

@@ -1,4 +1,4 @@
-package io.firn.tools.cli;
+package io.firn.tools.cli.shared;
 
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
@@ -118,7 +118,7 @@ public final class QueryRows implements AutoCloseable {
     };
   }
 
-  static Json json(String text) throws IOException {
+  public static Json json(String text) throws IOException {
     StringWriter compact = new StringWriter();
     try (JsonParser in = JSON.createParser(UNDEFINED.matcher(text).replaceAll("$1null"));
         JsonGenerator out = JSON.createGenerator(compact)) {

@@ -1,4 +1,4 @@
-package io.firn.tools.cli;
+package io.firn.tools.cli.shared;
 
 import static java.nio.charset.StandardCharsets.UTF_16;
 import static org.assertj.core.api.Assertions.assertThat;
