@@ -1,6 +1,5 @@
 package io.firn.alert.detect;
 
-import java.util.List;
 import com.google.common.collect.Range;
 import com.google.common.collect.RangeSet;
 import com.google.common.collect.TreeRangeSet;
@@ -10,6 +9,7 @@ import io.firn.alert.journal.Matches;
 import io.firn.alert.journal.Source;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /**
