@@ -4,11 +4,13 @@ import static io.firn.kafka.KafkaErrors.attempt;
 import static io.firn.kafka.KafkaErrors.await;
 import static java.util.Objects.requireNonNull;
 
+import io.firn.alert.journal.EntryFormat;
 import io.firn.alert.journal.Journal;
 import io.firn.common.Failure;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.DescribeTopicsOptions;
@@ -69,6 +71,13 @@ public final class JournalInspector implements AutoCloseable {
   /** The existing topic's size limits that would stop the task or lose entries, in words. */
   public List<String> sizeProblems() {
     return topic.sizeProblems();
+  }
+
+  /** Whether the existing topic has records, and is not this connector's journal. */
+  public boolean holdsOtherData(Journal.Topic existing) {
+    EntryFormat format = new EntryFormat(settings.connector());
+    return IntStream.range(0, existing.partitions())
+        .anyMatch(partition -> format.holdsOtherData(journal, partition));
   }
 
   /**

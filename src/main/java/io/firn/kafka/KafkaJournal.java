@@ -27,6 +27,7 @@ import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.errors.RecordBatchTooLargeException;
 import org.apache.kafka.common.errors.RecordTooLargeException;
 import org.apache.kafka.common.errors.RetriableException;
+import org.apache.kafka.common.errors.TopicAuthorizationException;
 import org.apache.kafka.common.utils.Utils;
 import org.jspecify.annotations.Nullable;
 
@@ -165,7 +166,10 @@ final class KafkaJournal implements Journal {
     return requireNonNullElse(record.value(), new byte[0]);
   }
 
-  /** Clients take a deleted topic for a passing fault, so each of those is looked into. */
+  /**
+   * To a client, a deleted topic looks like a passing fault, or like a denial when the broker will
+   * not create it again for the producer. So each of those is looked into.
+   */
   <T extends @Nullable Object> T call(String verb, Acl acl, Supplier<T> calls) {
     return attempt(
         verb + " the journal " + name,
@@ -173,8 +177,10 @@ final class KafkaJournal implements Journal {
         () -> {
           try {
             return calls.get();
-          } catch (RetriableException e) {
-            describe();
+          } catch (RetriableException | TopicAuthorizationException e) {
+            if (idAtOpen != null) {
+              describe();
+            }
             throw e;
           }
         });

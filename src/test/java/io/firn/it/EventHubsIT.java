@@ -101,6 +101,15 @@ class EventHubsIT {
         var described = cluster.admin().describeConfigs(List.of(topic)).all().get().get(topic);
         assertThat(described.get("cleanup.policy").value()).isEqualTo("compact");
       }
+      assertThat(cluster.admin().listTopics().names().get())
+          .as("the hubs that docs/event-hubs.md counts")
+          .containsExactlyInAnyOrder(
+              "vehicles",
+              "firn-connect-configs",
+              "firn-connect-offsets",
+              "firn-connect-status",
+              "firn-dead-letters",
+              "firn-alerts-firn-event-hubs");
       assertThat(Files.readString(worker.server().log())).doesNotContain("c2VjcmV0");
     }
   }

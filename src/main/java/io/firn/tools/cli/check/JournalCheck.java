@@ -70,6 +70,13 @@ final class JournalCheck {
       findings.ok(subject, "It will be created.");
       return;
     }
+    if (journal.holdsOtherData(topic)) {
+      findings.fail(
+          subject,
+          "It holds records that are not this connector's. Name a new topic in %s."
+              .formatted(KafkaSettings.TOPIC));
+      return;
+    }
     int before = findings.problems();
     journal.sizeProblems().forEach(problem -> findings.fail(subject, problem));
     if (topic.partitions() != settings.partitions()) {
