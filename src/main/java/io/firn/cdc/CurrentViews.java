@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.google.common.hash.Hashing;
 import io.firn.common.Failure;
+import io.firn.common.Sql;
 import io.firn.row.Names;
 import io.firn.row.TableName;
 import io.firn.schema.Column;
@@ -13,7 +14,6 @@ import io.firn.schema.TableShape;
 import io.firn.schema.Tables;
 import io.firn.snowflake.SingleFlight;
 import io.firn.snowflake.SnowflakeSettings;
-import io.firn.snowflake.Sql;
 import io.firn.snowflake.account.Snowflake;
 import io.firn.snowflake.sql.SqlSession;
 import java.util.List;

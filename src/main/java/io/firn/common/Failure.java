@@ -31,6 +31,14 @@ public class Failure extends ConnectException {
     return new Failure(Kind.FATAL, message, null);
   }
 
+  public static Failure fatal(String message, @Nullable Throwable cause) {
+    return new Failure(Kind.FATAL, message, cause);
+  }
+
+  public static Failure tryLater(String message, @Nullable Throwable cause) {
+    return new Failure(Kind.TRY_LATER, message, cause);
+  }
+
   public static Failure tryLater(String message) {
     return new Failure(Kind.TRY_LATER, message, null);
   }

@@ -155,8 +155,7 @@ public final class Http {
           Duration.ofSeconds(seconds.matches("\\d{1,9}") ? Long.parseLong(seconds) : 0));
     } catch (ExecutionException e) {
       Throwable cause = Objects.requireNonNullElse(e.getCause(), e);
-      throw new Failure(
-          Failure.Kind.TRY_LATER,
+      throw Failure.tryLater(
           "No answer from " + server + ": " + (secret ? cause.getClass().getSimpleName() : cause),
           secret ? null : cause);
     } catch (TimeoutException e) {

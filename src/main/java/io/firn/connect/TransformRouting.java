@@ -2,7 +2,7 @@ package io.firn.connect;
 
 import io.firn.common.SettingsReader;
 import io.firn.common.TransformSettings;
-import io.firn.delivery.Routing;
+import io.firn.delivery.DeliveryDependencies.Routing;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;

@@ -53,15 +53,14 @@ public final class AlterOffsets {
             moves.add(() -> dependencies.channels().open(key, token).close());
           }
         });
-    try (IoThreads io = new PooledIoThreads("offsets")) {
+    try (IoThreads io = new IoThreads("offsets")) {
       CompletableFuture.allOf(
               moves.stream()
                   .map(move -> CompletableFuture.runAsync(move, io::open))
                   .toArray(CompletableFuture[]::new))
           .join();
     } catch (CompletionException e) {
-      throw new Failure(
-          Failure.Kind.FATAL,
+      throw Failure.fatal(
           "Only some channels may have moved; repeat the request before resuming. "
               + e.getMessage(),
           e.getCause());

@@ -210,7 +210,7 @@ final class BatchSender {
         () -> {
           try {
             dependencies.channels().flush(limit);
-          } catch (Failure e) {
+          } catch (RuntimeException e) {
             log.info("Leaving uncommitted rows to the partitions' next owner: {}", e.getMessage());
           } finally {
             done.countDown();

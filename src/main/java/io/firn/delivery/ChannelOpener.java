@@ -158,8 +158,7 @@ final class ChannelOpener {
       log.error("{} Still retrying, for the rules' sake: {}", problem, failure.getMessage());
       return;
     }
-    throw new Failure(
-        Failure.Kind.FATAL,
+    throw Failure.fatal(
         "%s Nothing is lost: restart the task once this is cured. The last error: %s"
             .formatted(problem, failure.getMessage()),
         failure);

@@ -8,16 +8,18 @@ import org.jspecify.annotations.Nullable;
  * One task's view of a streaming service. Thread-safe. Calls may block, so the task thread leaves
  * them to others, and they fail by throwing a {@link io.firn.common.Failure}.
  */
-public interface Channels extends AutoCloseable {
+public interface Channels {
   /**
    * Opens the channel on an existing table, which fences its former writer and discards that
    * writer's uncommitted rows. A row channel with no token of its own reports the token of its
    * predecessor, if it has one: an earlier name, or the same channel on the classic service.
    */
-  Channel open(ChannelKey key);
+  default Channel open(ChannelKey key) {
+    return open(key, null);
+  }
 
-  /** Opens the channel and overwrites its token. */
-  Channel open(ChannelKey key, String token);
+  /** Opens the channel and, unless the token is null, overwrites its own. */
+  Channel open(ChannelKey key, @Nullable String token);
 
   /**
    * The token of the bookmark channel that release 0.1.0 kept beside this one, or null if it has
@@ -30,8 +32,4 @@ public interface Channels extends AutoCloseable {
 
   /** Sends all that is buffered now, and waits up to the limit for it to be committed. */
   void flush(Duration limit);
-
-  /** Frees everything without flushing or waiting. */
-  @Override
-  void close();
 }

@@ -1,5 +1,6 @@
 package io.firn.delivery;
 
+import com.google.common.util.concurrent.Futures;
 import io.firn.common.Failure;
 import java.util.NavigableMap;
 import java.util.NavigableSet;
@@ -34,14 +35,10 @@ final class DeadLetters {
   void collect() {
     while (waiting() && unacknowledged.firstEntry().getValue().isDone()) {
       try {
-        unacknowledged.firstEntry().getValue().get();
+        Futures.getDone(unacknowledged.firstEntry().getValue());
         unacknowledged.pollFirstEntry();
-      } catch (InterruptedException e) {
-        Thread.currentThread().interrupt();
-        return;
       } catch (ExecutionException e) {
-        throw new Failure(
-            Failure.Kind.FATAL,
+        throw Failure.fatal(
             ("The dead-letter queue refused the record at topic %s, partition %d, offset %d: %s."
                     + " Repair the topic in errors.deadletterqueue.topic.name and restart the task.")
                 .formatted(

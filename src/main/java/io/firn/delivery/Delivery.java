@@ -80,7 +80,7 @@ public final class Delivery {
 
   public Delivery(
       DeliveryDependencies dependencies, SinkTaskContext context, String connector, String task) {
-    this(dependencies, context, connector, task, new PooledIoThreads(connector + "-" + task));
+    this(dependencies, context, connector, task, new IoThreads(connector + "-" + task));
   }
 
   Delivery(

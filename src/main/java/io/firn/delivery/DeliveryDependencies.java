@@ -5,6 +5,7 @@ import io.firn.schema.Layout;
 import io.firn.schema.Tables;
 import java.time.Duration;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that delivery works with.
@@ -38,5 +39,16 @@ public record DeliveryDependencies(
 
   boolean hasRules() {
     return !alerting.equals(Alerting.NONE);
+  }
+
+  /** What is known of a connector's transforms before any record has been through them. */
+  public interface Routing {
+    /**
+     * The one name that the transforms give this topic's records, or null if only they can tell.
+     */
+    @Nullable String renamedTopic(String topic);
+
+    /** Whether this name is known to stand for all the records of exactly one topic. */
+    boolean hasOneSource(String renamed);
   }
 }

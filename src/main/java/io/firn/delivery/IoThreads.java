@@ -1,44 +1,92 @@
 package io.firn.delivery;
 
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
 import io.firn.common.Failure;
+import io.firn.common.Threads;
 import java.time.Duration;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.Executor;
+import java.util.concurrent.ExecutorService;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /**
  * Makes the calls that wait for Snowflake on other threads, and brings their results back to the
- * task thread. A subclass supplies the threads and the clock, so that tests can step both.
+ * task thread. The threads are daemons that end when idle. Tests override them and the clock, to
+ * step both.
  */
-abstract class IoThreads implements AutoCloseable {
+class IoThreads implements AutoCloseable {
+  /** Short, since matching waits too. Slower appends fill the buffer, which pauses the rows. */
+  private static final Duration APPEND_WAIT = Duration.ofMillis(50);
+
+  /** Waiting for an append that hangs would only hold matching to twenty puts a second. */
+  private static final int TIMEOUTS_WHEN_HUNG = 10;
+
+  private final ExecutorService opens;
+  private final ExecutorService appends;
+  private final ExecutorService polls;
+  private CountDownLatch caughtUp = new CountDownLatch(0);
+  private int timeoutsInARow;
   private final Queue<Runnable> callbacks = new ConcurrentLinkedQueue<>();
 
+  IoThreads(String task) {
+    opens = Threads.pool("firn-open-" + task, 16);
+    appends = Threads.pool("firn-append-" + task, 1);
+    // One status call, one early flush and one flush at close.
+    polls = Threads.pool("firn-poll-" + task, 3);
+  }
+
   /** Runs opens and DDL, several at a time. */
-  abstract void open(Runnable job);
+  void open(Runnable job) {
+    opens.execute(job);
+  }
 
   /** Runs appends one at a time, in the order given. */
-  abstract void append(Runnable job);
+  void append(Runnable job) {
+    appends.execute(job);
+  }
 
   /** Runs status calls and flushes, which must not queue behind hundreds of opens. */
-  abstract void poll(Runnable job);
+  void poll(Runnable job) {
+    polls.execute(job);
+  }
 
   /**
    * Waits a moment for the appends that were queued before the last call of this method. Rows that
    * wait in a long queue leave the CPU's cache, and the garbage collector copies them.
    */
-  abstract void awaitEarlierAppends();
+  void awaitEarlierAppends() {
+    CountDownLatch earlier = caughtUp;
+    caughtUp = new CountDownLatch(1);
+    appends.execute(caughtUp::countDown);
+    await(earlier, timeoutsInARow < TIMEOUTS_WHEN_HUNG ? APPEND_WAIT : Duration.ZERO);
+    timeoutsInARow = earlier.getCount() == 0 ? 0 : timeoutsInARow + 1;
+  }
 
   /** Blocks until the latch opens or the limit passes. */
-  abstract void await(CountDownLatch latch, Duration limit);
+  void await(CountDownLatch latch, Duration limit) {
+    try {
+      latch.await(limit.toMillis(), MILLISECONDS);
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
 
   /** Milliseconds on a clock that never jumps. It may be negative. */
-  abstract long now();
+  long now() {
+    return NANOSECONDS.toMillis(System.nanoTime());
+  }
 
   @Override
-  public abstract void close();
+  public void close() {
+    opens.shutdownNow();
+    appends.shutdownNow();
+    polls.shutdownNow();
+  }
 
   /**
    * Runs the call on the executor, and later one of the callbacks on the task thread. Only a
@@ -71,7 +119,7 @@ abstract class IoThreads implements AutoCloseable {
 
   static Failure retriableOrThrow(Throwable error) {
     if (!(error instanceof Failure failure)) {
-      throw new Failure(Failure.Kind.FATAL, "Unexpected error: " + error, error);
+      throw Failure.fatal("Unexpected error: " + error, error);
     }
     if (failure.kind() == Failure.Kind.FATAL) {
       throw failure;

@@ -2,6 +2,7 @@ package io.firn.row;
 
 import static java.time.temporal.ChronoField.NANO_OF_SECOND;
 
+import com.google.common.math.IntMath;
 import io.firn.row.ColumnType.Kind;
 import java.time.DateTimeException;
 import java.time.Instant;
@@ -65,7 +66,7 @@ final class DateTimes {
         return null;
       }
       int nanos = time.get(NANO_OF_SECOND);
-      int excess = type.kind() == Kind.DATE ? 0 : nanos % (int) Numbers.tenTo(9 - type.scale());
+      int excess = type.kind() == Kind.DATE ? 0 : nanos % IntMath.pow(10, 9 - type.scale());
       if (excess != 0 && !truncates) {
         return null;
       }

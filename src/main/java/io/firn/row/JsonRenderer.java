@@ -15,6 +15,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import org.apache.kafka.common.utils.Utils;
 import org.apache.kafka.connect.data.Field;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.Struct;
@@ -128,9 +129,7 @@ public final class JsonRenderer {
   /** The bytes of a Connect BYTES value, or null if it is something else. */
   static byte @Nullable [] bytes(Object value) {
     if (value instanceof ByteBuffer buffer) {
-      byte[] bytes = new byte[buffer.remaining()];
-      buffer.duplicate().get(bytes);
-      return bytes;
+      return Utils.toArray(buffer);
     }
     return value instanceof byte[] bytes ? bytes : null;
   }

@@ -22,11 +22,6 @@ final class Numbers {
 
   private Numbers() {}
 
-  /** For an exponent from 0 to 18. */
-  static long tenTo(int exponent) {
-    return POWERS[exponent];
-  }
-
   /**
    * The value for a NUMBER column, or null if it cannot hold it.
    *

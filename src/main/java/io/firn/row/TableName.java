@@ -1,5 +1,6 @@
 package io.firn.row;
 
+import io.firn.common.Sql;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -28,11 +29,7 @@ public record TableName(@Nullable String schema, String name) {
 
   /** The name for a statement that a person is to run. */
   public String sql() {
-    return (schema == null ? "" : quote(schema) + ".") + quote(name);
-  }
-
-  private static String quote(String part) {
-    return '"' + part.replace("\"", "\"\"") + '"';
+    return (schema == null ? "" : Sql.quote(schema) + ".") + Sql.quote(name);
   }
 
   @Override

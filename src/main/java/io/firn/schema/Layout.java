@@ -40,11 +40,6 @@ public final class Layout {
     this.envelope = envelope;
   }
 
-  /** For records whose value is the row. */
-  public static Layout of(RowSettings settings) {
-    return new Layout(settings, Envelope.NONE);
-  }
-
   /** The table for a topic as the transforms named it. Throws a fatal Failure if there is none. */
   public TableName tableFor(String topic) {
     TableName table = tables.getIfPresent(topic);

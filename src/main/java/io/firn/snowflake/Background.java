@@ -3,6 +3,7 @@ package io.firn.snowflake;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.firn.common.Failure;
+import io.firn.common.Threads;
 import java.time.Duration;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
@@ -19,21 +20,21 @@ public final class Background {
 
   /** Closes the resource without waiting for it. */
   public static void close(String what, AutoCloseable resource) {
-    start(
-        "firn-close",
+    Runnable close =
         () -> {
           try {
             resource.close();
           } catch (Exception e) {
             log.info("The {} did not close cleanly: {}", what, e.toString());
           }
-        });
+        };
+    Threads.daemon("firn-close", close).start();
   }
 
   /** Does the work on a thread of its own, and interrupts and abandons it at the limit. */
   public static <T> T within(Duration limit, Callable<T> work) throws TimeoutException {
     FutureTask<T> task = new FutureTask<>(work);
-    start("firn-snowflake", task);
+    Threads.daemon("firn-snowflake", task).start();
     try {
       return task.get(limit.toMillis(), MILLISECONDS);
     } catch (InterruptedException e) {
@@ -44,11 +45,5 @@ public final class Background {
     } finally {
       task.cancel(true);
     }
-  }
-
-  private static void start(String name, Runnable work) {
-    Thread thread = new Thread(work, name);
-    thread.setDaemon(true);
-    thread.start();
   }
 }

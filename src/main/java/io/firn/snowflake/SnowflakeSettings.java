@@ -14,6 +14,7 @@ import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 import io.firn.common.HttpProxy;
 import io.firn.common.SettingGroup;
 import io.firn.common.SettingsReader;
+import io.firn.common.Sql;
 import io.firn.row.Names;
 import io.firn.row.TableName;
 import java.time.Duration;

@@ -165,11 +165,6 @@ public final class ModelSnowflake implements Tables, Channels {
   }
 
   @Override
-  public Channel open(ChannelKey key) {
-    return open(key, null);
-  }
-
-  @Override
   public Channel open(ChannelKey asked, String token) {
     ChannelKey key = stored(asked);
     network.run();
@@ -224,7 +219,4 @@ public final class ModelSnowflake implements Tables, Channels {
     network.run();
     commitAll();
   }
-
-  @Override
-  public void close() {}
 }

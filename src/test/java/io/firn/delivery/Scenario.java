@@ -1,6 +1,7 @@
 package io.firn.delivery;
 
 import io.firn.common.SettingsReader;
+import io.firn.delivery.DeliveryDependencies.Routing;
 import io.firn.row.RowSettings;
 import java.util.HashMap;
 import java.util.Map;

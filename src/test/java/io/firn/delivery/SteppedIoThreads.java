@@ -17,6 +17,7 @@ public final class SteppedIoThreads extends IoThreads {
   private final List<Runnable> anyOrder = new ArrayList<>();
 
   SteppedIoThreads(Random random, LongSupplier clock) {
+    super("stepped");
     this.random = random;
     this.clock = clock;
   }

@@ -4,6 +4,7 @@ import io.firn.alert.Alerting;
 import io.firn.row.ColumnType;
 import io.firn.row.TableName;
 import io.firn.schema.Column;
+import io.firn.schema.Envelope;
 import io.firn.schema.Layout;
 import io.firn.schema.TableShape;
 import io.firn.testing.ConnectLoop;
@@ -139,7 +140,7 @@ public final class World {
               scenario.delivery,
               FLUSH_LAG,
               scenario,
-              Layout.of(scenario.rows),
+              new Layout(scenario.rows, Envelope.NONE),
               snowflake,
               snowflake,
               alerting);

@@ -23,7 +23,7 @@ final class ModelTable {
   ModelTable(String... settings) {
     List<String> all = new ArrayList<>(List.of(RowSettings.SCHEMATIZATION + "=true"));
     all.addAll(List.of(settings));
-    layout = Layout.of(Rows.settings(all.toArray(String[]::new)));
+    layout = new Layout(Rows.settings(all.toArray(String[]::new)), Envelope.NONE);
     shape = layout.newTable(new TableName(null, "T"));
   }
 

@@ -1,12 +1,12 @@
 package io.firn.snowflake.channel;
 
+import io.firn.common.Sql;
 import io.firn.delivery.ChannelKey;
 import io.firn.row.Names;
 import io.firn.row.TableName;
 import io.firn.snowflake.SingleFlight;
 import io.firn.snowflake.SnowflakeSettings;
 import io.firn.snowflake.SnowflakeSettings.Service;
-import io.firn.snowflake.Sql;
 import io.firn.snowflake.sql.SqlSession;
 import java.util.List;
 import java.util.Optional;

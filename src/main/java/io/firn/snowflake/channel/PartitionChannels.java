@@ -51,16 +51,6 @@ public final class PartitionChannels implements Channels {
   }
 
   @Override
-  public Channel open(ChannelKey key) {
-    return openAt(key, null);
-  }
-
-  @Override
-  public Channel open(ChannelKey key, String token) {
-    return openAt(key, token);
-  }
-
-  @Override
   public @Nullable String bookmarkToken(ChannelKey key) {
     ChannelKey bookmark = key.asBookmark();
     ChannelName name = migration.name(key.topic());
@@ -68,7 +58,8 @@ public final class PartitionChannels implements Channels {
     return own == null ? inheritedToken(bookmark) : own;
   }
 
-  private Channel openAt(ChannelKey key, @Nullable String newToken) {
+  @Override
+  public Channel open(ChannelKey key, @Nullable String newToken) {
     ChannelName name = migration.name(key.topic());
     ownership.register(name, key);
     StreamingChannel channel = service.open(key.table(), name.of(key), newToken);
@@ -218,10 +209,5 @@ public final class PartitionChannels implements Channels {
   @Override
   public void flush(Duration limit) {
     service.flush(limit);
-  }
-
-  @Override
-  public void close() {
-    service.close();
   }
 }

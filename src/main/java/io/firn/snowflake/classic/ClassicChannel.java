@@ -1,10 +1,8 @@
 package io.firn.snowflake.classic;
 
-import static java.util.concurrent.TimeUnit.MINUTES;
-
 import com.google.common.collect.Lists;
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.firn.common.Failure;
+import io.firn.common.Threads;
 import io.firn.row.Names;
 import io.firn.schema.Column;
 import io.firn.schema.TableShape;
@@ -13,8 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Executor;
-import java.util.concurrent.LinkedBlockingQueue;
-import java.util.concurrent.ThreadPoolExecutor;
 import java.util.function.IntFunction;
 import net.snowflake.ingest.streaming.InsertValidationResponse;
 import net.snowflake.ingest.streaming.InsertValidationResponse.InsertError;
@@ -30,14 +26,7 @@ final class ClassicChannel extends StreamingChannel {
   private static final Logger log = LoggerFactory.getLogger(ClassicChannel.class);
 
   /** Closes the SDK's channels one at a time, since each close takes a thread and a request. */
-  private static final Executor CLOSER =
-      new ThreadPoolExecutor(
-          0,
-          1,
-          1,
-          MINUTES,
-          new LinkedBlockingQueue<>(),
-          new ThreadFactoryBuilder().setDaemon(true).setNameFormat("firn-evict").build());
+  private static final Executor CLOSER = Threads.pool("firn-evict", 1);
 
   private final SnowflakeStreamingIngestClient client;
   private final SnowflakeStreamingIngestChannel sdk;

@@ -1,11 +1,11 @@
 package io.firn.snowflake.classic;
 
 import io.firn.common.Failure;
+import io.firn.common.Sql;
 import io.firn.delivery.Channel;
 import io.firn.row.TableName;
 import io.firn.snowflake.OAuth;
 import io.firn.snowflake.SnowflakeSettings;
-import io.firn.snowflake.Sql;
 import io.firn.snowflake.channel.AccessDiagnosis;
 import io.firn.snowflake.channel.StreamingChannel;
 import io.firn.snowflake.channel.StreamingService;
@@ -74,10 +74,7 @@ public final class ClassicService extends StreamingService {
             "Check snowflake.streaming.client.provider.override.map. The SDK says: "
                 + SdkErrors.message(e));
       }
-      throw new Failure(
-          Failure.Kind.TRY_LATER,
-          "Could not start the streaming client: " + SdkErrors.message(e),
-          e);
+      throw Failure.tryLater("Could not start the streaming client: " + SdkErrors.message(e), e);
     }
   }
 

@@ -46,7 +46,7 @@ final class SdkErrors {
               .formatted(channel, message(e)),
           e);
     }
-    return new Failure(Failure.Kind.TRY_LATER, "Channel " + channel + ": " + message(e), e);
+    return Failure.tryLater("Channel " + channel + ": " + message(e), e);
   }
 
   static boolean is(RuntimeException e, ErrorCode... codes) {

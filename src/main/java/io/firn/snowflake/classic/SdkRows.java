@@ -1,5 +1,6 @@
 package io.firn.snowflake.classic;
 
+import io.firn.common.Sql;
 import io.firn.row.AppendOnlyMap;
 import io.firn.row.ColumnType;
 import io.firn.row.ColumnType.Kind;
@@ -8,7 +9,6 @@ import io.firn.row.Names;
 import io.firn.schema.Column;
 import io.firn.schema.Fit;
 import io.firn.schema.TableShape;
-import io.firn.snowflake.Sql;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;

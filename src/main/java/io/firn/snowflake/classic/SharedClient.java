@@ -1,17 +1,15 @@
 package io.firn.snowflake.classic;
 
-import io.firn.common.Failure;
 import io.firn.common.HttpProxy;
-import io.firn.snowflake.Background;
+import io.firn.common.Sql;
+import io.firn.snowflake.LazyResource;
 import io.firn.snowflake.LoginKey;
 import io.firn.snowflake.OAuth;
 import io.firn.snowflake.SnowflakeSettings;
-import io.firn.snowflake.Sql;
 import java.util.Base64;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
@@ -68,13 +66,12 @@ final class SharedClient {
   }
 
   private final Config config;
-  private final AtomicReference<@Nullable SnowflakeStreamingIngestClient> current =
-      new AtomicReference<>();
+  private final LazyResource<SnowflakeStreamingIngestClient> clients;
   private int users;
-  private volatile boolean released;
 
   private SharedClient(Config config) {
     this.config = config;
+    clients = new LazyResource<>("streaming client " + config.name(), () -> build(config));
   }
 
   /** Does no I/O. Each call needs one {@link #release}. */
@@ -88,39 +85,24 @@ final class SharedClient {
 
   void release() {
     synchronized (IN_USE) {
-      if (--users > 0) {
-        return;
+      if (--users == 0) {
+        IN_USE.remove(config);
+        clients.close();
       }
-      IN_USE.remove(config);
-      released = true;
-    }
-    SnowflakeStreamingIngestClient client = current.get();
-    if (client != null) {
-      discard(client);
     }
   }
 
   /** The client, built anew if the SDK has closed it, as it does after a failover. */
-  synchronized SnowflakeStreamingIngestClient get() {
-    SnowflakeStreamingIngestClient client = current.get();
-    if (!released && (client == null || client.isClosed())) {
-      client = build(config);
-      current.set(client);
+  SnowflakeStreamingIngestClient get() {
+    SnowflakeStreamingIngestClient client = clients.get();
+    if (client.isClosed()) {
+      clients.discard(client);
     }
-    if (client != null && released) {
-      discard(client);
-    }
-    if (client == null || released) {
-      throw Failure.tryLater("The streaming client has been closed.");
-    }
-    return client;
+    return clients.get();
   }
 
-  /** Closes the client without waiting, unless it has been replaced already. */
   void discard(SnowflakeStreamingIngestClient client) {
-    if (current.compareAndSet(client, null)) {
-      Background.close("streaming client " + config.name(), client);
-    }
+    clients.discard(client);
   }
 
   private static SnowflakeStreamingIngestClient build(Config config) {

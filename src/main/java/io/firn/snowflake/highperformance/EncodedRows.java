@@ -1,7 +1,7 @@
 package io.firn.snowflake.highperformance;
 
 import com.github.luben.zstd.Zstd;
-import java.nio.ByteBuffer;
+import com.google.common.primitives.Bytes;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -61,10 +61,7 @@ record EncodedRows(byte[] bytes, String firstToken, String token, long appendedA
     if (pieces.size() == 1) {
       return pieces.get(0);
     }
-    ByteBuffer all = ByteBuffer.allocate(pieces.stream().mapToInt(EncodedRows::size).sum());
-    pieces.forEach(piece -> all.put(piece.bytes()));
-    @SuppressWarnings("ByteBufferBackingArray")
-    byte[] joined = all.array();
+    byte[] joined = Bytes.concat(pieces.stream().map(EncodedRows::bytes).toArray(byte[][]::new));
     EncodedRows first = pieces.get(0);
     return new EncodedRows(
         joined, first.firstToken(), pieces.get(pieces.size() - 1).token(), first.appendedAt());
@@ -74,11 +71,7 @@ record EncodedRows(byte[] bytes, String firstToken, String token, long appendedA
     return bytes.length;
   }
 
-  byte[] compressed() {
-    return compress(bytes);
-  }
-
-  private static byte[] compress(byte[] text) {
+  static byte[] compress(byte[] text) {
     return Zstd.compress(text, ZSTD_LEVEL);
   }
 }

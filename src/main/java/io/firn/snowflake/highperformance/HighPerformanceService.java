@@ -1,29 +1,27 @@
 package io.firn.snowflake.highperformance;
 
-import static java.util.concurrent.TimeUnit.MINUTES;
 import static java.util.stream.Collectors.groupingBy;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
-import com.google.common.util.concurrent.ThreadFactoryBuilder;
 import io.firn.common.Failure;
 import io.firn.common.Http;
 import io.firn.common.Http.Reply;
+import io.firn.common.Sql;
+import io.firn.common.Threads;
 import io.firn.delivery.Channel;
 import io.firn.row.TableName;
 import io.firn.schema.Tables;
 import io.firn.snowflake.SnowflakeSettings;
-import io.firn.snowflake.Sql;
 import io.firn.snowflake.channel.AccessDiagnosis;
 import io.firn.snowflake.channel.StreamingChannel;
 import io.firn.snowflake.channel.StreamingService;
 import java.net.http.HttpRequest;
 import java.util.List;
 import java.util.Set;
-import java.util.concurrent.ScheduledThreadPoolExecutor;
-import java.util.concurrent.ThreadPoolExecutor;
+import java.util.concurrent.ScheduledExecutorService;
 import org.jspecify.annotations.Nullable;
 
 /** One task's channels on its tables' default pipes. */
@@ -37,7 +35,7 @@ public final class HighPerformanceService extends StreamingService {
   private final SnowflakeSettings settings;
 
   private final IngestApi api;
-  private final ScheduledThreadPoolExecutor senders;
+  private final ScheduledExecutorService senders = Threads.pool("firn-send", SENDERS);
   private final RestChannel.Shared shared;
 
   public HighPerformanceService(
@@ -45,13 +43,7 @@ public final class HighPerformanceService extends StreamingService {
     super(access);
     this.settings = settings;
     api = new IngestApi(settings, http, access);
-    senders =
-        new ScheduledThreadPoolExecutor(
-            SENDERS,
-            new ThreadFactoryBuilder().setDaemon(true).setNameFormat("firn-send-%d").build(),
-            new ThreadPoolExecutor.DiscardPolicy());
-    senders.setKeepAliveTime(1, MINUTES);
-    senders.allowCoreThreadTimeOut(true);
+
     shared =
         new RestChannel.Shared(
             api, senders, new ColumnMonitor(tables, senders, this::openChannels));

@@ -13,12 +13,12 @@ import com.nimbusds.jwt.SignedJWT;
 import io.firn.common.Failure;
 import io.firn.common.Http;
 import io.firn.common.Http.Reply;
+import io.firn.common.Sql;
 import io.firn.row.Names;
 import io.firn.snowflake.AccountUrl;
 import io.firn.snowflake.LoginKey;
 import io.firn.snowflake.OAuth;
 import io.firn.snowflake.SnowflakeSettings;
-import io.firn.snowflake.Sql;
 import io.firn.snowflake.channel.AccessDiagnosis;
 import io.firn.snowflake.channel.StreamingChannel;
 import java.net.http.HttpRequest;
@@ -182,7 +182,7 @@ final class IngestApi {
       jwt.sign(new RSASSASigner(key.privateKey()));
       return jwt.serialize();
     } catch (JOSEException e) {
-      throw new Failure(Failure.Kind.FATAL, "Could not sign with the private key.", e);
+      throw Failure.fatal("Could not sign with the private key.", e);
     }
   }
 }

@@ -164,14 +164,13 @@ final class RestChannel extends StreamingChannel {
       fail(e);
     } catch (RuntimeException | Error e) {
       // The executor would swallow this, and the channel would only seem slow.
-      fail(
-          new Failure(Failure.Kind.TRY_LATER, "Could not send to channel " + name() + ": " + e, e));
+      fail(Failure.tryLater("Could not send to channel " + name() + ": " + e, e));
     }
   }
 
   /** Returns whether the rows were accepted, rather than throttled. */
   private boolean post(EncodedRows rows) {
-    byte[] body = rows.compressed();
+    byte[] body = EncodedRows.compress(rows.bytes());
     Reply reply =
         shared
             .api()

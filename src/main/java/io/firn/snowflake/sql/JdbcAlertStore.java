@@ -65,8 +65,7 @@ public final class JdbcAlertStore implements AlertStore {
       if (e.kind() != Failure.Kind.FATAL) {
         throw e;
       }
-      throw new Failure(
-          Failure.Kind.FATAL,
+      throw Failure.fatal(
           "Cannot use the alerts table (%s). %s An existing one needs: %s"
               .formatted(AlertSettings.TABLE, e.getMessage(), grant()),
           e.getCause());
@@ -141,14 +140,13 @@ public final class JdbcAlertStore implements AlertStore {
     String message = String.valueOf(e.getMessage());
     if (e.getCause() instanceof SQLException cause && isAboutWarehouse(cause)) {
       String advice = " Check %s, and that the role has USAGE on that warehouse.";
-      return new Failure(
-          Failure.Kind.TRY_LATER, message + advice.formatted(AlertSettings.WAREHOUSE), cause);
+      return Failure.tryLater(message + advice.formatted(AlertSettings.WAREHOUSE), cause);
     }
     if (SqlSession.isMissingObject(e)) {
-      return new Failure(Failure.Kind.TRY_LATER, message, e.getCause());
+      return Failure.tryLater(message, e.getCause());
     }
     if (SqlSession.isMissingPrivilege(e)) {
-      return new Failure(Failure.Kind.FATAL, message + " Run: " + grant(), e.getCause());
+      return Failure.fatal(message + " Run: " + grant(), e.getCause());
     }
     if (e.kind() == Failure.Kind.FATAL) {
       // If someone has altered the table, this adapts to it or says so in better words.
@@ -156,7 +154,7 @@ public final class JdbcAlertStore implements AlertStore {
       if (!tried.equals(columns)
           || (e.getCause() instanceof SQLException cause
               && cause.getErrorCode() == UNKNOWN_COLUMN)) {
-        return new Failure(Failure.Kind.TRY_LATER, message, e.getCause());
+        return Failure.tryLater(message, e.getCause());
       }
     }
     return e;

@@ -3,12 +3,12 @@ package io.firn.snowflake.sql;
 import io.firn.common.Failure;
 import io.firn.common.Http;
 import io.firn.common.HttpProxy;
+import io.firn.common.Sql;
 import io.firn.snowflake.AccountUrl;
 import io.firn.snowflake.Background;
 import io.firn.snowflake.LoginKey;
 import io.firn.snowflake.OAuth;
 import io.firn.snowflake.SnowflakeSettings;
-import io.firn.snowflake.Sql;
 import java.lang.reflect.Proxy;
 import java.security.interfaces.RSAPrivateCrtKey;
 import java.sql.Connection;
@@ -143,8 +143,7 @@ public final class JdbcLogin {
                   .formatted(
                       SnowflakeSettings.ROLE, Sql.quoteIfNeeded(settings.role()), settings.user())
               : settings.credential().advice(settings.user());
-      return new Failure(
-          Failure.Kind.FATAL,
+      return Failure.fatal(
           "Snowflake refused the login of %s: %s %s".formatted(settings.user(), message, advice),
           e);
     }
@@ -154,8 +153,7 @@ public final class JdbcLogin {
           "The JDBC driver refused its properties (error %d). Check %s."
               .formatted(e.getErrorCode(), SnowflakeSettings.JDBC_MAP));
     }
-    return new Failure(
-        Failure.Kind.TRY_LATER,
+    return Failure.tryLater(
         "Could not log in at %s (%s): %s".formatted(settings.url(), SnowflakeSettings.URL, message),
         e);
   }

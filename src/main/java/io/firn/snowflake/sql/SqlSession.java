@@ -2,6 +2,7 @@ package io.firn.snowflake.sql;
 
 import io.firn.common.Failure;
 import io.firn.snowflake.Background;
+import io.firn.snowflake.LazyResource;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
@@ -11,10 +12,8 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeoutException;
-import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A JDBC session that logs in on first use and again whenever it has expired. Thread-safe;
@@ -34,10 +33,8 @@ public final class SqlSession implements AutoCloseable {
 
   private static final Set<Integer> MISSING_OBJECT = Set.of(2003, 2043);
 
-  private final Supplier<Connection> login;
+  private final LazyResource<Connection> connections;
   private final Duration deadline;
-  private final AtomicReference<@Nullable Connection> current = new AtomicReference<>();
-  private volatile boolean closed;
 
   /** Statements on a connection, which the work neither keeps nor closes. */
   public interface Work<T> {
@@ -50,7 +47,7 @@ public final class SqlSession implements AutoCloseable {
   }
 
   public SqlSession(Supplier<Connection> login, Duration statementLimit) {
-    this.login = login;
+    this.connections = new LazyResource<>("connection to Snowflake", login);
     this.deadline = statementLimit.multipliedBy(3).dividedBy(2);
   }
 
@@ -60,12 +57,12 @@ public final class SqlSession implements AutoCloseable {
    * @param what completes "Could not ..." in an error
    */
   public <T> T run(String what, Work<T> work) {
-    Connection connection = connection();
+    Connection connection = connections.get();
     try {
       // The driver's timeout only asks Snowflake to cancel, and retries that request for days.
       return Background.within(deadline, () -> runOn(connection, what, work));
     } catch (TimeoutException e) {
-      discard(connection);
+      connections.discard(connection);
       throw Failure.tryLater(
           "Could not %s: no answer in %d s.".formatted(what, deadline.toSeconds()));
     }
@@ -73,15 +70,15 @@ public final class SqlSession implements AutoCloseable {
 
   private <T> T runOn(Connection first, String what, Work<T> work) {
     for (int attempt = 1; ; attempt++) {
-      Connection connection = attempt == 1 ? first : connection();
+      Connection connection = attempt == 1 ? first : connections.get();
       try {
         return work.on(connection);
       } catch (SQLException e) {
-        boolean expired = EXPIRED.contains(e.getErrorCode()) || connection != current.get();
+        boolean expired = EXPIRED.contains(e.getErrorCode()) || !connections.isCurrent(connection);
         if (expired
             || e.getSQLState() == null
             || NEEDS_NEW_SESSION.matcher(e.getSQLState()).matches()) {
-          discard(connection);
+          connections.discard(connection);
         }
         if (!expired || attempt == 2 || Thread.currentThread().isInterrupted()) {
           throw new Failure(
@@ -136,7 +133,7 @@ public final class SqlSession implements AutoCloseable {
 
   /** The same failure, made fatal, with its remedy. */
   public static Failure withAdvice(Failure failure, String advice) {
-    return new Failure(Failure.Kind.FATAL, failure.getMessage() + " " + advice, failure.getCause());
+    return Failure.fatal(failure.getMessage() + " " + advice, failure.getCause());
   }
 
   static boolean isPermanent(SQLException e) {
@@ -147,32 +144,9 @@ public final class SqlSession implements AutoCloseable {
     return String.valueOf(e.getMessage()).replaceAll("\\s+", " ").strip();
   }
 
-  private synchronized Connection connection() {
-    Connection connection = current.get();
-    if (connection == null && !closed) {
-      connection = login.get();
-      current.set(connection);
-    }
-    if (connection == null || closed) {
-      close();
-      throw Failure.tryLater("The connection to Snowflake has been closed.");
-    }
-    return connection;
-  }
-
-  private void discard(Connection connection) {
-    if (current.compareAndSet(connection, null)) {
-      Background.close("JDBC session", connection);
-    }
-  }
-
   /** Logs out without waiting. */
   @Override
   public void close() {
-    closed = true;
-    Connection connection = current.get();
-    if (connection != null) {
-      discard(connection);
-    }
+    connections.close();
   }
 }

@@ -4,6 +4,7 @@ import static io.firn.snowflake.sql.SqlSession.withAdvice;
 import static java.util.stream.Collectors.toMap;
 
 import io.firn.common.Failure;
+import io.firn.common.Sql;
 import io.firn.row.ColumnType;
 import io.firn.row.TableName;
 import io.firn.schema.Column;
@@ -12,7 +13,6 @@ import io.firn.schema.TableShape;
 import io.firn.schema.Tables;
 import io.firn.snowflake.SingleFlight;
 import io.firn.snowflake.SnowflakeSettings;
-import io.firn.snowflake.Sql;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Comparator;
@@ -96,8 +96,7 @@ public final class SqlTables implements Tables {
           .max(Comparator.comparing(listed -> listed.name().equals(table.name())));
     } catch (Failure e) {
       if (SqlSession.isMissingObject(e) || SqlSession.isMissingPrivilege(e)) {
-        throw new Failure(
-            Failure.Kind.FATAL,
+        throw Failure.fatal(
             "The schema %s or its database does not exist, or the role cannot use it. Check %s and %s, or run: %s; %s"
                 .formatted(
                     schema,
@@ -226,7 +225,7 @@ public final class SqlTables implements Tables {
                 .formatted(settings.grant("OWNERSHIP ON TABLE " + qualified), qualified));
       }
       if (SqlSession.isMissingObject(e)) {
-        throw new Failure(Failure.Kind.TRY_LATER, "Table " + table + " was dropped.", e.getCause());
+        throw Failure.tryLater("Table " + table + " was dropped.", e.getCause());
       }
       throw e;
     }

@@ -2,9 +2,9 @@ package io.firn.snowflake.sql;
 
 import static java.util.stream.Collectors.joining;
 
+import io.firn.common.Sql;
 import io.firn.schema.Column;
 import io.firn.schema.TableShape;
-import io.firn.snowflake.Sql;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;

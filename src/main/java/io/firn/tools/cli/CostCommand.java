@@ -4,9 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import io.firn.alert.AlertSettings;
 import io.firn.common.Failure;
+import io.firn.common.Sql;
 import io.firn.row.Names;
 import io.firn.snowflake.SnowflakeSettings;
-import io.firn.snowflake.Sql;
 import io.firn.tools.cli.shared.AccountOption;
 import io.firn.tools.cli.shared.OutputFormat;
 import io.firn.tools.cli.shared.QueryRows;

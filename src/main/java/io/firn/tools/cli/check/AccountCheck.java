@@ -1,10 +1,10 @@
 package io.firn.tools.cli.check;
 
 import io.firn.alert.AlertSettings;
+import io.firn.common.Sql;
 import io.firn.connect.FirnSinkConfig;
 import io.firn.row.TableName;
 import io.firn.snowflake.SnowflakeSettings;
-import io.firn.snowflake.Sql;
 import io.firn.snowflake.account.Snowflake;
 import io.firn.snowflake.sql.SqlSession;
 import java.util.List;

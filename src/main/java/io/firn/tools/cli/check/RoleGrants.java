@@ -1,9 +1,9 @@
 package io.firn.tools.cli.check;
 
 import io.firn.common.Failure;
+import io.firn.common.Sql;
 import io.firn.row.TableName;
 import io.firn.snowflake.SnowflakeSettings;
-import io.firn.snowflake.Sql;
 import io.firn.snowflake.sql.SqlSession;
 import java.util.HashSet;
 import java.util.Set;

@@ -3,7 +3,7 @@ package io.firn.tools.cli.compare;
 import static java.util.stream.Collectors.joining;
 
 import io.firn.common.Failure;
-import io.firn.snowflake.Sql;
+import io.firn.common.Sql;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.firn.common.Failure;
+import io.firn.common.Sql;
 import io.firn.row.Names;
-import io.firn.snowflake.Sql;
 import io.firn.tools.cli.shared.QueryRows;
 import java.io.IOException;
 import java.sql.Connection;

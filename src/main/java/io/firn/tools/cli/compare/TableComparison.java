@@ -3,7 +3,7 @@ package io.firn.tools.cli.compare;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import io.firn.snowflake.Sql;
+import io.firn.common.Sql;
 import io.firn.tools.cli.shared.QueryRows;
 import java.io.IOException;
 import java.sql.Connection;

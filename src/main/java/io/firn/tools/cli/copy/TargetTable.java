@@ -7,6 +7,7 @@ import io.firn.row.RowSettings;
 import io.firn.row.TableName;
 import io.firn.row.TypeOrigin;
 import io.firn.schema.Column;
+import io.firn.schema.Envelope;
 import io.firn.schema.Fitter;
 import io.firn.schema.Layout;
 import io.firn.schema.SchemaChange;
@@ -27,7 +28,7 @@ final class TargetTable {
   private final Tables tables;
   private final SqlSession session;
   private final String qualified;
-  private final Layout layout = Layout.of(rowSettings());
+  private final Layout layout = new Layout(rowSettings(), Envelope.NONE);
 
   TargetTable(Snowflake snowflake, SqlSession session, TableName name) {
     this.name = name;

@@ -1,8 +1,8 @@
 package io.firn.tools.cli.shared;
 
 import io.firn.alert.AlertSettings;
+import io.firn.common.Sql;
 import io.firn.row.Names;
-import io.firn.snowflake.Sql;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.Statement;

@@ -3,7 +3,7 @@ package io.firn.tools.cli.compare;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.firn.snowflake.Sql;
+import io.firn.common.Sql;
 import io.firn.testing.Account;
 import io.firn.tools.cli.Outcome;
 import java.io.IOException;

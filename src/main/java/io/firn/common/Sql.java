@@ -1,4 +1,4 @@
-package io.firn.snowflake;
+package io.firn.common;
 
 import java.util.regex.Pattern;
 
