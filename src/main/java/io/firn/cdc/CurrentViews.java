@@ -137,7 +137,12 @@ public final class CurrentViews implements Tables {
           "firn.cdc keeps the view %s, but one of that name exists without Firn's comment. Rename or drop it."
               .formatted(view));
     }
-    replace(view, comment, query);
+    String grant = settings.grant("CREATE VIEW ON SCHEMA " + settings.qualifiedSchema(view));
+    session.execute(
+        "create view " + view,
+        "CREATE OR REPLACE VIEW %s COPY GRANTS COMMENT = %s AS\n%s"
+            .formatted(settings.qualified(view), Sql.literal(comment), query),
+        "Run: " + grant + ". If the view exists, the role must own it.");
     return true;
   }
 
@@ -167,20 +172,5 @@ public final class CurrentViews implements Tables {
         .filter(listed -> listed.getKey().equals(view.name()))
         .map(Map.Entry::getValue)
         .findAny();
-  }
-
-  private void replace(TableName view, String comment, String query) {
-    try {
-      session.execute(
-          "create view " + view,
-          "CREATE OR REPLACE VIEW %s COPY GRANTS COMMENT = %s AS\n%s"
-              .formatted(settings.qualified(view), Sql.literal(comment), query));
-    } catch (Failure e) {
-      String grant = settings.grant("CREATE VIEW ON SCHEMA " + settings.qualifiedSchema(view));
-      throw SqlSession.isMissingPrivilege(e)
-          ? SqlSession.withAdvice(
-              e, "Run: " + grant + ". If the view exists, the role must own it.")
-          : e;
-    }
   }
 }

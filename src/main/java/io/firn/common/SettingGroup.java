@@ -34,24 +34,17 @@ public final class SettingGroup {
   /** Starts a definition, which {@link Key#doc} completes. */
   public Key key(
       String name, ConfigDef.Type type, @Nullable Object defaultValue, Importance importance) {
-    return new Key(name, type, defaultValue, importance);
+    return new Key(this, name, type, defaultValue, importance, null);
   }
 
   /** A setting that is being defined. */
-  public final class Key {
-    private final String name;
-    private final ConfigDef.Type type;
-    private final @Nullable Object defaultValue;
-    private final Importance importance;
-    private @Nullable Validator validator;
-
-    private Key(
-        String name, ConfigDef.Type type, @Nullable Object defaultValue, Importance importance) {
-      this.name = name;
-      this.type = type;
-      this.defaultValue = defaultValue;
-      this.importance = importance;
-    }
+  public record Key(
+      SettingGroup group,
+      String name,
+      ConfigDef.Type type,
+      @Nullable Object defaultValue,
+      Importance importance,
+      @Nullable Validator validator) {
 
     /** The choices may be written in any letter case. */
     public Key oneOf(String... choices) {
@@ -64,7 +57,7 @@ public final class SettingGroup {
 
     /** Kafka's validators refuse null, so this one is not run on a setting that is left unset. */
     public Key check(Validator check) {
-      validator =
+      Validator unlessNull =
           ConfigDef.LambdaValidator.with(
               (key, value) -> {
                 if (value != null) {
@@ -72,20 +65,20 @@ public final class SettingGroup {
                 }
               },
               check::toString);
-      return this;
+      return new Key(group, name, type, defaultValue, importance, unlessNull);
     }
 
     /** Adds the setting to the group, and returns its key. */
     public String doc(String text) {
-      int order = definition.names().size() + 1;
-      definition.define(
+      int order = group.definition.names().size() + 1;
+      group.definition.define(
           name,
           type,
           defaultValue,
           validator,
           importance,
           text,
-          title,
+          group.title,
           order,
           ConfigDef.Width.LONG,
           name);

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * covers version 2 and configs written for Firn, or {@code v4}. The two have different defaults.
  * Once {@code connector.class} names Firn, only the other keys can tell them apart.
  */
-final class Dialect {
+public final class Dialect {
   static final String INGESTION_METHOD = "snowflake.ingestion.method";
   static final String COMPATIBILITY_CHECK =
       "snowflake.streaming.validate.compatibility.with.classic";
@@ -31,7 +31,7 @@ final class Dialect {
   private Dialect() {}
 
   /** A copy without nulls, with the dialect and its defaults filled in wherever they are unset. */
-  static Map<String, String> complete(Map<String, String> settings) {
+  public static Map<String, String> complete(Map<String, String> settings) {
     Map<String, String> complete = new HashMap<>(settings);
     complete.values().removeIf(Objects::isNull);
     SettingsReader reader = new SettingsReader(complete);

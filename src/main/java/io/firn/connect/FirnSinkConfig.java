@@ -48,8 +48,8 @@ public final class FirnSinkConfig {
   private final List<String> topics;
 
   /**
-   * Parses settings that have been through {@link #complete}. The result may be used only if the
-   * reader has no problems afterwards.
+   * Parses settings that have been through {@link Dialect#complete}. The result may be used only if
+   * the reader has no problems afterwards.
    */
   public FirnSinkConfig(SettingsReader reader) {
     settings = reader.entries();
@@ -71,7 +71,7 @@ public final class FirnSinkConfig {
 
   /** Throws a ConfigException that lists every problem in the settings, if there are any. */
   public static FirnSinkConfig of(Map<String, String> settings) {
-    return SettingsReader.read(complete(settings), FirnSinkConfig::new);
+    return SettingsReader.read(Dialect.complete(settings), FirnSinkConfig::new);
   }
 
   public static ConfigDef definition() {
@@ -80,17 +80,12 @@ public final class FirnSinkConfig {
     return definition;
   }
 
-  /** The settings with their dialect's defaults filled in, whether or not they are valid. */
-  public static Map<String, String> complete(Map<String, String> settings) {
-    return Dialect.complete(settings);
-  }
-
   /**
    * What stops these settings from running on this worker, by key. If there are rules, it reads the
    * worker's properties file for the journal's Kafka settings.
    */
   public static Map<String, String> problems(Map<String, String> settings) {
-    SettingsReader reader = new SettingsReader(complete(settings));
+    SettingsReader reader = new SettingsReader(Dialect.complete(settings));
     FirnSinkConfig config = new FirnSinkConfig(reader);
     if (config.alerts.hasRules()) {
       KafkaClients.problems(config.kafka).forEach(reader::problem);
@@ -101,7 +96,7 @@ public final class FirnSinkConfig {
   /** The settings that are accepted but have no effect, each with the reason. */
   public static Map<String, String> ignored(Map<String, String> settings) {
     Map<String, String> ignored = RetiredSettings.in(settings);
-    for (String key : complete(settings).keySet()) {
+    for (String key : Dialect.complete(settings).keySet()) {
       // Not an error, as a later release of Snowflake's connector may have this key.
       if (isUnknown(key, "snowflake.")) {
         ignored.put(key, noSuchSetting(key));
@@ -174,11 +169,6 @@ public final class FirnSinkConfig {
 
   String taskId() {
     return settings.getOrDefault(TASK_ID, "0");
-  }
-
-  /** The settings as text, with the dialect's defaults. They include secrets. */
-  public Map<String, String> originalsStrings() {
-    return Map.copyOf(settings);
   }
 
   /** The topics as listed, or none if the connector subscribes by {@code topics.regex}. */

@@ -35,7 +35,7 @@ public final class FirnSinkConnector extends SinkConnector {
   @Override
   public Config validate(Map<String, String> settings) {
     Map<String, ConfigValue> values = new LinkedHashMap<>();
-    for (ConfigValue value : config().validate(FirnSinkConfig.complete(settings))) {
+    for (ConfigValue value : config().validate(Dialect.complete(settings))) {
       values.put(
           value.name(),
           new ConfigValue(

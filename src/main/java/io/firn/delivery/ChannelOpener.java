@@ -89,7 +89,7 @@ final class ChannelOpener {
     boolean firstOpen = !state.everOpened();
     boolean takenOver = state.wasTakenOver(token);
     ChannelSession session =
-        new ChannelSession(channel, opened.shape(), dependencies.layout().fitter(opened.shape()));
+        new ChannelSession(channel, dependencies.layout().fitter(opened.shape()));
     long firstLost = state.opened(session, token, highestSeen, io.now());
     state.partition.channelOpened(state, opened.token(), opened.bookmark(), firstLost, io.now());
     reportSkippedRows(state, channel.opened(), firstOpen);

@@ -1,7 +1,6 @@
 package io.firn.delivery;
 
 import io.firn.schema.Fitter;
-import io.firn.schema.TableShape;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,15 +12,15 @@ import org.jspecify.annotations.Nullable;
  */
 final class ChannelSession {
   final Channel channel;
-  final TableShape shape;
+
   final Fitter fitter;
 
   /** Once a batch has not gone in, no later one may, or its token would pass the missing rows. */
   private volatile boolean stopped;
 
-  ChannelSession(Channel channel, TableShape shape, Fitter fitter) {
+  ChannelSession(Channel channel, Fitter fitter) {
     this.channel = channel;
-    this.shape = shape;
+
     this.fitter = fitter;
   }
 
@@ -35,7 +34,7 @@ final class ChannelSession {
     boolean taken = false;
     try {
       channel
-          .append(shape, rows, batch::token)
+          .append(fitter.shape(), rows, batch::token)
           .forEach((row, reason) -> refused.put(batch.offset(row), reason));
       taken = refused.isEmpty();
     } finally {

@@ -67,7 +67,7 @@ final class TableEvolution {
             }
           }
           SchemaChange change = alter.session().fitter.changeFor(alter.records());
-          TableShape known = alter.session().shape;
+          TableShape known = alter.session().fitter.shape();
           PartitionState cause = alter.first().partition;
           io.call(
               // After the queued appends, so that the flush includes them.
@@ -120,7 +120,7 @@ final class TableEvolution {
     state.beginDescribe();
     io.call(
         io::open,
-        () -> hasChanged(session.shape),
+        () -> hasChanged(session.fitter.shape()),
         changed -> state.described(session, offset, changed, io.now()),
         failure -> opener.fail(state, session, failure));
     return true;

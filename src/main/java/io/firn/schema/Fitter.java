@@ -17,7 +17,7 @@ public final class Fitter {
     this.onRescue = onRescue;
   }
 
-  TableShape shape() {
+  public TableShape shape() {
     return table.shape;
   }
 

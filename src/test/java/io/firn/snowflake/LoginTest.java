@@ -57,7 +57,7 @@ class LoginTest {
   void everyStatementCommitsWhateverTheDriverIsTold() {
     try (Client client =
         new Client(account, "sink", "classic", SnowflakeSettings.JDBC_MAP, "autocommit:false")) {
-      client.snowflake.session("alerts", null).execute("write", "INSERT INTO t VALUES (1)");
+      client.snowflake.session("alerts", null).execute("write", "INSERT INTO t VALUES (1)", "");
     }
     assertThat(account.count("t")).isEqualTo(1);
   }
@@ -69,7 +69,7 @@ class LoginTest {
       emulator.inject(Fault.of(Fault.Kind.HANG).on(Fault.Call.SQL).times(1));
       SqlSession alerts = client.snowflake.session("alerts", Emulator.WAREHOUSE);
       CompletableFuture<Void> hung =
-          CompletableFuture.runAsync(() -> alerts.execute("write", "INSERT INTO t VALUES (1)"));
+          CompletableFuture.runAsync(() -> alerts.execute("write", "INSERT INTO t VALUES (1)", ""));
       Await.until("the hang", () -> emulator.streaming().faults().strikes() > before);
       assertThat(client.shape().columns()).hasSize(1);
       assertThat(alerts.query("count", "SELECT COUNT(*) FROM t", row -> row.getLong(1)))
@@ -116,10 +116,10 @@ class LoginTest {
   void badSqlIsFatalAndASuspendedWarehouseIsNot() throws Exception {
     try (Client client = new Client(account, "sink", "classic")) {
       SqlSession session = client.snowflake.session("alerts", null);
-      assertFails(FATAL, () -> session.execute("read", "SELECT nothing FROM t"))
+      assertFails(FATAL, () -> session.execute("read", "SELECT nothing FROM t", ""))
           .hasMessageStartingWith("Could not read: ");
       emulator.inject(Fault.of(Fault.Kind.SUSPEND_WAREHOUSE));
-      assertFails(TRY_LATER, () -> session.execute("write", "INSERT INTO t VALUES (1)"));
+      assertFails(TRY_LATER, () -> session.execute("write", "INSERT INTO t VALUES (1)", ""));
       assertThat(client.shape().columns()).hasSize(1);
     }
   }

@@ -63,7 +63,7 @@ public final class Snowflake implements AutoCloseable {
   }
 
   /** For tables that SQL fills. They get no ERROR_LOGGING, under which a MERGE skips bad rows. */
-  public Tables plainTables() {
+  public SqlTables plainTables() {
     return new SqlTables(settings, catalogSession, false);
   }
 

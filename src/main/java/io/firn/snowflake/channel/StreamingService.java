@@ -32,7 +32,7 @@ public abstract class StreamingService implements AutoCloseable {
     }
   }
 
-  private final AccessDiagnosis access;
+  protected final AccessDiagnosis access;
   private final Set<StreamingChannel> open = ConcurrentHashMap.newKeySet();
   private final AtomicBoolean closed = new AtomicBoolean();
 

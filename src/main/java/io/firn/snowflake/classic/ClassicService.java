@@ -21,13 +21,13 @@ import org.jspecify.annotations.Nullable;
 /** One task's channels on the connector's shared SDK client. */
 public final class ClassicService extends StreamingService {
   private final SnowflakeSettings settings;
-  private final AccessDiagnosis access;
+
   private final SharedClient shared;
 
   public ClassicService(SnowflakeSettings settings, String connector, AccessDiagnosis access) {
     super(access);
     this.settings = settings;
-    this.access = access;
+
     this.shared = SharedClient.acquire(SharedClient.Config.of(settings, connector));
   }
 

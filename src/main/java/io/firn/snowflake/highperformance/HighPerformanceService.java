@@ -34,9 +34,10 @@ public final class HighPerformanceService extends StreamingService {
 
   private final SnowflakeSettings settings;
 
-  private final IngestApi api;
-  private final ScheduledExecutorService senders = Threads.pool("firn-send", SENDERS);
-  private final RestChannel.Shared shared;
+  // These three are shared by the channels.
+  final IngestApi api;
+  final ScheduledExecutorService senders = Threads.pool("firn-send", SENDERS);
+  final ColumnMonitor columns;
 
   public HighPerformanceService(
       SnowflakeSettings settings, Http http, Tables tables, AccessDiagnosis access) {
@@ -44,9 +45,7 @@ public final class HighPerformanceService extends StreamingService {
     this.settings = settings;
     api = new IngestApi(settings, http, access);
 
-    shared =
-        new RestChannel.Shared(
-            api, senders, new ColumnMonitor(tables, senders, this::openChannels));
+    columns = new ColumnMonitor(tables, senders, this::openChannels);
   }
 
   private String defaultPipe(TableName table) {
@@ -84,7 +83,7 @@ public final class HighPerformanceService extends StreamingService {
     }
     // A bulk status request finds a channel only under the server's own spelling.
     String storedName = status.path("channel_name").asText(name);
-    return new RestChannel(this, shared, pipe, storedName, continuation, read(status));
+    return new RestChannel(this, pipe, storedName, continuation, read(status));
   }
 
   private Reply send(String method, String path, JsonNode body) {

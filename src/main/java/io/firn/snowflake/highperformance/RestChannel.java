@@ -19,7 +19,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.Future;
-import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
@@ -35,10 +34,7 @@ final class RestChannel extends StreamingChannel {
   private static final int SEND_AT_BYTES = 3_500_000;
   private static final Backoff THROTTLED = new Backoff(500, 8000);
 
-  /** What the channels of one service have in common. */
-  record Shared(IngestApi api, ScheduledExecutorService senders, ColumnMonitor columns) {}
-
-  private final Shared shared;
+  private final HighPerformanceService service;
   private final String pipe;
   private volatile @Nullable Ndjson encoder;
 
@@ -56,13 +52,12 @@ final class RestChannel extends StreamingChannel {
 
   RestChannel(
       HighPerformanceService service,
-      Shared shared,
       String pipe,
       String name,
       String continuation,
       Status opened) {
     super(service, name, opened);
-    this.shared = shared;
+    this.service = service;
     this.pipe = pipe;
     this.continuation = continuation;
   }
@@ -86,7 +81,7 @@ final class RestChannel extends StreamingChannel {
     Map<Integer, String> refused = EncodedRows.oversized(text, ends);
     if (refused.isEmpty()) {
       enqueue(EncodedRows.cut(text, ends, token, System.nanoTime()));
-      shared.columns().checkIfDue(shape.table());
+      service.columns.checkIfDue(shape.table());
     }
     return refused;
   }
@@ -122,7 +117,7 @@ final class RestChannel extends StreamingChannel {
         timer.cancel(false);
       }
       timerAt = now + delay;
-      timer = shared.senders().schedule(this::sendIfDue, delay, NANOSECONDS);
+      timer = service.senders.schedule(this::sendIfDue, delay, NANOSECONDS);
     }
   }
 
@@ -172,22 +167,20 @@ final class RestChannel extends StreamingChannel {
   private boolean post(EncodedRows rows) {
     byte[] body = EncodedRows.compress(rows.bytes());
     Reply reply =
-        shared
-            .api()
-            .call(
-                "/v2/streaming/data%s/channels/%s/rows?continuationToken=%s&startOffsetToken=%s&endOffsetToken=%s&requestId=%s"
-                    .formatted(
-                        pipe,
-                        Http.escape(name()),
-                        Http.escape(continuation),
-                        Http.escape(rows.firstToken()),
-                        Http.escape(rows.token()),
-                        UUID.randomUUID()),
-                request ->
-                    request
-                        .header("Content-Type", "application/x-ndjson")
-                        .header("Content-Encoding", "zstd")
-                        .POST(HttpRequest.BodyPublishers.ofByteArray(body)));
+        service.api.call(
+            "/v2/streaming/data%s/channels/%s/rows?continuationToken=%s&startOffsetToken=%s&endOffsetToken=%s&requestId=%s"
+                .formatted(
+                    pipe,
+                    Http.escape(name()),
+                    Http.escape(continuation),
+                    Http.escape(rows.firstToken()),
+                    Http.escape(rows.token()),
+                    UUID.randomUUID()),
+            request ->
+                request
+                    .header("Content-Type", "application/x-ndjson")
+                    .header("Content-Encoding", "zstd")
+                    .POST(HttpRequest.BodyPublishers.ofByteArray(body)));
     if (reply.status() == 429) {
       return false;
     }

@@ -11,7 +11,6 @@ import io.firn.row.TableName;
 import io.firn.schema.Column;
 import io.firn.schema.SchemaChange;
 import io.firn.schema.TableShape;
-import io.firn.schema.Tables;
 import io.firn.snowflake.SnowflakeSettings;
 import java.math.BigDecimal;
 import java.sql.PreparedStatement;
@@ -39,7 +38,7 @@ public final class JdbcAlertStore implements AlertStore {
   private static final int UNKNOWN_COLUMN = 904;
 
   private final SnowflakeSettings settings;
-  private final Tables tables;
+  private final SqlTables tables;
   private final TableName table;
   private final SqlSession session;
   private final Set<String> warnings = ConcurrentHashMap.newKeySet();
@@ -48,7 +47,7 @@ public final class JdbcAlertStore implements AlertStore {
   private volatile List<Column> columns = AlertsTable.ALL;
 
   public JdbcAlertStore(
-      SnowflakeSettings settings, Tables tables, TableName table, SqlSession session) {
+      SnowflakeSettings settings, SqlTables tables, TableName table, SqlSession session) {
     this.settings = settings;
     this.tables = tables;
     this.table = table;
@@ -70,11 +69,11 @@ public final class JdbcAlertStore implements AlertStore {
               .formatted(AlertSettings.TABLE, e.getMessage(), grant()),
           e.getCause());
     }
-    TableShape shape = describe();
+    TableShape shape = tables.describeExisting(table);
     AlertsTable.check(shape);
     if (AlertsTable.details(shape).isEmpty()) {
       addDetails();
-      shape = describe();
+      shape = tables.describeExisting(table);
     }
     columns = AlertsTable.filledColumns(shape);
     if (AlertsTable.details(shape).isPresent() && !columns.contains(AlertsTable.DETAILS)) {
@@ -82,10 +81,6 @@ public final class JdbcAlertStore implements AlertStore {
           "The column DETAILS of the alerts table %s is not a VARIANT, so Firn leaves it alone and writes alerts without their details. To get them, rename that column and restart the connector."
               .formatted(table));
     }
-  }
-
-  private TableShape describe() {
-    return tables.describe(table).orElseThrow(() -> Failure.tryLater(table + " was dropped."));
   }
 
   private void addDetails() {

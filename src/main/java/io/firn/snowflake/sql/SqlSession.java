@@ -90,14 +90,19 @@ public final class SqlSession implements AutoCloseable {
     }
   }
 
-  public void execute(String what, String sql) {
-    run(
-        what,
-        connection -> {
-          try (Statement statement = connection.createStatement()) {
-            return statement.execute(sql);
-          }
-        });
+  /** Runs DDL. The advice is added to the error if the role lacks a privilege for it. */
+  public void execute(String what, String sql, String advice) {
+    try {
+      run(
+          what,
+          connection -> {
+            try (Statement statement = connection.createStatement()) {
+              return statement.execute(sql);
+            }
+          });
+    } catch (Failure e) {
+      throw isMissingPrivilege(e) ? withAdvice(e, advice) : e;
+    }
   }
 
   public <T> List<T> query(String what, String sql, RowReader<T> reader) {
@@ -132,7 +137,7 @@ public final class SqlSession implements AutoCloseable {
   }
 
   /** The same failure, made fatal, with its remedy. */
-  public static Failure withAdvice(Failure failure, String advice) {
+  static Failure withAdvice(Failure failure, String advice) {
     return Failure.fatal(failure.getMessage() + " " + advice, failure.getCause());
   }
 

@@ -139,8 +139,13 @@ public final class SqlTables implements Tables {
   public void create(TableShape shape) {
     TableName table = shape.table();
     String qualified = settings.qualified(table);
+    String insert = settings.grant("INSERT ON TABLE " + qualified);
+    String create = settings.grant("CREATE TABLE ON SCHEMA " + settings.qualifiedSchema(table));
     try {
-      session.execute("create table " + table, TableSql.create(qualified, shape, highPerformance));
+      session.execute(
+          "create table " + table,
+          TableSql.create(qualified, shape, highPerformance),
+          "Run: %s. If the table exists, run instead: %s".formatted(create, insert));
     } catch (Failure e) {
       if (e.kind() != Failure.Kind.FATAL) {
         throw e;
@@ -148,19 +153,7 @@ public final class SqlTables implements Tables {
       if (describe(table).isPresent()) {
         return;
       }
-      if (SqlSession.isExistingObject(e)) {
-        throw withAdvice(
-            e, "If it is a table, run: " + settings.grant("INSERT ON TABLE " + qualified));
-      }
-      if (SqlSession.isMissingPrivilege(e)) {
-        throw withAdvice(
-            e,
-            "Run: %s. If the table exists, run instead: %s"
-                .formatted(
-                    settings.grant("CREATE TABLE ON SCHEMA " + settings.qualifiedSchema(table)),
-                    settings.grant("INSERT ON TABLE " + qualified)));
-      }
-      throw e;
+      throw SqlSession.isExistingObject(e) ? withAdvice(e, "If it is a table, run: " + insert) : e;
     }
   }
 
@@ -175,7 +168,7 @@ public final class SqlTables implements Tables {
       return;
     }
     // Read again, so as not to narrow a column that another task has widened further.
-    List<Column> now = columnsOf(table);
+    List<Column> now = describeExisting(table).columns();
     List<Column> widened = change.widened().stream().filter(c -> isNarrowerIn(now, c)).toList();
     if (widened.isEmpty() && change.madeNullable().isEmpty()) {
       return;
@@ -184,7 +177,7 @@ public final class SqlTables implements Tables {
       Map<String, String> declared = widened.isEmpty() ? Map.of() : declaredTypes(table);
       alter(table, TableSql.loosen(qualified, widened, declared, change.madeNullable()));
     } catch (Failure e) {
-      if (e.kind() != Failure.Kind.FATAL || columnsOf(table).equals(now)) {
+      if (e.kind() != Failure.Kind.FATAL || describeExisting(table).columns().equals(now)) {
         throw e;
       }
       // Another task altered the table in between, so start again from its columns.
@@ -192,10 +185,9 @@ public final class SqlTables implements Tables {
     }
   }
 
-  private List<Column> columnsOf(TableName table) {
-    return describe(table)
-        .orElseThrow(() -> Failure.tryLater("Table " + table + " was dropped."))
-        .columns();
+  /** As {@link #describe}, for a table that was there a moment ago. */
+  TableShape describeExisting(TableName table) {
+    return describe(table).orElseThrow(() -> Failure.tryLater("Table " + table + " was dropped."));
   }
 
   /** Each column's type as DESC TABLE prints it. */
@@ -214,16 +206,14 @@ public final class SqlTables implements Tables {
   }
 
   private void alter(TableName table, String sql) {
+    String qualified = settings.qualified(table);
     try {
-      session.execute("alter table " + table, sql);
+      session.execute(
+          "alter table " + table,
+          sql,
+          "Run: %s COPY CURRENT GRANTS. Or keep its columns as they are: ALTER TABLE %s SET ENABLE_SCHEMA_EVOLUTION = FALSE"
+              .formatted(settings.grant("OWNERSHIP ON TABLE " + qualified), qualified));
     } catch (Failure e) {
-      if (SqlSession.isMissingPrivilege(e)) {
-        String qualified = settings.qualified(table);
-        throw withAdvice(
-            e,
-            "Run: %s COPY CURRENT GRANTS. Or keep its columns as they are: ALTER TABLE %s SET ENABLE_SCHEMA_EVOLUTION = FALSE"
-                .formatted(settings.grant("OWNERSHIP ON TABLE " + qualified), qualified));
-      }
       if (SqlSession.isMissingObject(e)) {
         throw Failure.tryLater("Table " + table + " was dropped.", e.getCause());
       }

@@ -45,13 +45,14 @@ public final class CheckCommand implements Callable<Integer> {
     PrintWriter out = command.commandLine().getOut();
     Findings findings = new Findings(out);
     ConnectorFile connector = ConnectorFile.read(file);
-    Optional<FirnSinkConfig> parsed = new SettingsCheck(findings).run(connector);
+    SettingsCheck settings = new SettingsCheck(findings);
+    Optional<FirnSinkConfig> parsed = settings.run(connector);
     WorkerCheck workerCheck = worker == null ? null : new WorkerCheck(findings, worker);
     Optional<List<String>> inKafka =
         workerCheck == null ? Optional.empty() : workerCheck.run(connector);
     if (parsed.isPresent()) {
       FirnSinkConfig config = parsed.get();
-      var tables = new TopicCheck(findings, config).run(topics, inKafka);
+      var tables = new TopicCheck(findings, config, settings.resolved()).run(topics, inKafka);
       if (config.alerts().hasRules()) {
         new JournalCheck(findings, config.kafka())
             .run(workerCheck == null || inKafka.isEmpty() ? null : workerCheck.settings());

@@ -3,6 +3,7 @@ package io.firn.tools.cli.check;
 import io.firn.common.Failure;
 import io.firn.common.SettingsReader;
 import io.firn.common.TransformSettings;
+import io.firn.connect.Dialect;
 import io.firn.connect.FirnSinkConfig;
 import io.firn.connect.FirnSinkConnector;
 import io.firn.snowflake.LoginKey;
@@ -41,7 +42,7 @@ final class SettingsCheck {
   Optional<FirnSinkConfig> run(ConnectorFile file) {
     file.written().forEach(this::resolve);
     checkConnectsOwn();
-    SettingsReader reader = new SettingsReader(FirnSinkConfig.complete(settings));
+    SettingsReader reader = new SettingsReader(Dialect.complete(settings));
     FirnSinkConfig config = new FirnSinkConfig(reader);
     TransformSettings.chain(new SettingsReader(settings, problems))
         .forEach(SettingsCheck::checkTransform);
@@ -65,6 +66,11 @@ final class SettingsCheck {
       findings.ok("key", key.fingerprint());
     }
     return Optional.of(config);
+  }
+
+  /** The settings that {@link #run} read, with references resolved. They include secrets. */
+  Map<String, String> resolved() {
+    return Map.copyOf(settings);
   }
 
   private void resolve(String key, String written) {

@@ -19,8 +19,10 @@ final class TopicCheck {
 
   private final Findings findings;
   private final FirnSinkConfig config;
+  private final Map<String, String> settings;
 
-  TopicCheck(Findings findings, FirnSinkConfig config) {
+  TopicCheck(Findings findings, FirnSinkConfig config, Map<String, String> settings) {
+    this.settings = settings;
     this.findings = findings;
     this.config = config;
   }
@@ -90,14 +92,13 @@ final class TopicCheck {
 
   private Predicate<String> subscription() {
     return config.topics().isEmpty()
-        ? Pattern.compile(config.originalsStrings().getOrDefault(REGEX, "").strip())
-            .asMatchPredicate()
+        ? Pattern.compile(settings.getOrDefault(REGEX, "").strip()).asMatchPredicate()
         : config.topics()::contains;
   }
 
   private boolean keepsNames() {
     return config.renamed("") != null
-        && config.originalsStrings().values().stream().noneMatch(v -> v.contains("RegexRouter"));
+        && settings.values().stream().noneMatch(v -> v.contains("RegexRouter"));
   }
 
   private List<String> unmatched(List<String> topics) {

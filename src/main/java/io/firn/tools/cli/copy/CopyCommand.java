@@ -1,7 +1,7 @@
 package io.firn.tools.cli.copy;
 
 import io.firn.common.Failure;
-import io.firn.connect.FirnSinkConfig;
+import io.firn.connect.Dialect;
 import io.firn.row.TableName;
 import io.firn.snowflake.SnowflakeSettings;
 import io.firn.snowflake.account.Snowflake;
@@ -88,7 +88,7 @@ public final class CopyCommand implements Callable<Integer> {
         System.getenv().getOrDefault(SourceDatabase.PASSWORD_VARIABLE, System.getenv("MYSQL_PWD"));
     Copy.Request request =
         new Copy.Request(new SourceDatabase(from, password), table, targetName(), cursor, after);
-    Map<String, String> settings = FirnSinkConfig.complete(target.settings());
+    Map<String, String> settings = Dialect.complete(target.settings());
     if (service != null) {
       settings.put(SnowflakeSettings.SERVICE, service.name().toLowerCase(Locale.ROOT));
     }
