@@ -35,7 +35,7 @@ final class CommitMetadata {
     if (!named.matches()) {
       return false;
     }
-    return journal.topic().id().isEmpty() || named.group(1).isEmpty()
+    return (journal.topic().id().isEmpty() || named.group(1).isEmpty())
         ? journal.topic().created() && Long.parseLong(named.group(2)) < journal.time()
         : !named.group(1).equals(journal.topic().id());
   }

@@ -82,7 +82,7 @@ class WindowTest {
     skews.put("slow", -360_000L);
     skews.put("old", -86_400_000L);
     for (int i = 0; i < 3; i++) {
-      long time = NOON + i * 1000;
+      long time = NOON + i * 1000L;
       skews.forEach((key, skew) -> run.produce(key, "bad", time + skew));
     }
     assertThat(run.messages())
