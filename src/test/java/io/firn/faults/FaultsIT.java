@@ -4,12 +4,13 @@ import static io.firn.faults.Trial.ASSIGNOR;
 import static io.firn.faults.Trial.BOTH;
 import static io.firn.faults.Trial.COOPERATIVE;
 import static io.firn.faults.Trial.EAGER;
-import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.firn.testing.Cluster;
 import io.firn.tools.emulator.streaming.Fault;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
@@ -66,15 +67,21 @@ class FaultsIT {
     try (Trial trial = start(EAGER, List.of("classic"))) {
       havoc.inject(Fault.of(Fault.Kind.SUSPEND_WAREHOUSE));
       Havoc.awaitFlow(trial, "TABLE");
-      long sentBeforeSwitch = trial.sent();
       trial.configure(Map.of("firn.service", "high_performance"));
       Havoc.awaitFlow(trial, "PIPE");
-      Cluster.shared().flush();
-      long sentAfterSwitch = trial.sent() - sentBeforeSwitch;
+      long sentBySwitch = trial.sent();
       Trial.Sink sink = trial.sinks.get(0);
-      assertThat(Cluster.shared().lag(sink.name(), trial.events.topic()))
-          .as("lag, which alerts that are pending since before the switch keep up")
-          .isGreaterThan(sentAfterSwitch);
+      // The alerts wait in the journal, so they do not hold the group back.
+      trial.await(
+          sink,
+          "the group to pass the switch",
+          true,
+          () ->
+              Cluster.shared().committed(sink.name()).values().stream()
+                      .mapToLong(OffsetAndMetadata::offset)
+                      .sum()
+                  > sentBySwitch);
+      assertThatThrownBy(() -> sink.account().count("alerts")).hasMessageContaining("suspended");
       havoc.inject(Fault.HEAL);
       trial.verify();
     }

@@ -154,7 +154,7 @@ final class Havoc implements AutoCloseable {
           () ->
               sink.account().query("SHOW CHANNELS IN TABLE " + trial.events.topic()).stream()
                       .filter(row -> row.get("parent_domain").toString().contains(domain))
-                      .map(row -> String.valueOf(row.get("offset_token")).split(":", -1)[0])
+                      .map(row -> String.valueOf(row.get("offset_token")))
                       .filter(token -> token.matches("\\d+") && Long.parseLong(token) > offset)
                       .count()
                   >= trial.events.partitions());

@@ -55,9 +55,15 @@ class SoakIT {
         }
       }
       trial.verify();
-      System.out.printf(
-          "On each service: %,d rows and %,d alerts through %d faults in %d s, each exactly once%n",
-          trial.sent(), trial.events.alerts(trial.sent()).size(), faults, seconds(start));
+      for (Trial.Sink sink : trial.sinks) {
+        System.out.printf(
+            "On %s: %,d rows and %,d alerts through %d faults in %d s, each exactly once%n",
+            sink.config().get("firn.service"),
+            trial.rows(sink),
+            sink.account().count("alerts"),
+            faults,
+            seconds(start));
+      }
     }
   }
 

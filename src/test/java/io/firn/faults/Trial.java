@@ -52,7 +52,7 @@ final class Trial implements AutoCloseable {
       config.put("firn.service", service);
       config.put("tasks.max", "2");
       config.put("snowflake.enable.schematization", "true");
-      config.putAll(Events.rules());
+      config.putAll(AlertOracle.rules());
       sinks.add(new Sink(name, account, config));
     }
   }
@@ -101,16 +101,24 @@ final class Trial implements AutoCloseable {
     producer.shutdown();
     assertThat(producer.awaitTermination(2, TimeUnit.MINUTES)).isTrue();
     cluster.flush();
+    AlertOracle oracle = new AlertOracle(events, sent());
     for (Sink sink : sinks) {
-      // Offsets are committed only for what is durable, so nothing more is to come after this.
+      // Offsets are committed only for what is durable, so no row is to come after this.
       await(sink, "lag", 0L, () -> cluster.lag(sink.name(), events.topic()));
       sink.account().reconnect();
       try {
         events.assertRows(sink.account(), sent());
-        events.assertAlerts(sink.account(), sent());
       } catch (AssertionError e) {
         throw new AssertionError(sink.name() + ": " + e.getMessage(), e);
       }
+    }
+    awaitAlerts(oracle);
+  }
+
+  /** Waits until no alert is missing. A false or doubled one fails at once. */
+  void awaitAlerts(AlertOracle oracle) {
+    for (Sink sink : sinks) {
+      await(sink, "missing alerts", List.of(), () -> oracle.missing(sink.name(), sink.account()));
     }
   }
 

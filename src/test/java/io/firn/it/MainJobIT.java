@@ -96,9 +96,11 @@ class MainJobIT {
       try (var connector = worker.run(config)) {
         connector.awaitRunning(3);
         connector.await("lag", 0L, () -> cluster.lag(name, topic));
+        // An offset is committed only once its row is stored. Alerts follow from the journal.
+        assertThat(account.count(topic)).isEqualTo(RECORDS);
+        connector.awaitRows(account, "alerts", matches.size());
       }
 
-      // No further wait: an offset is committed only once its row and its alert are stored.
       List<ObjectNode> rows = rows(account);
       assertThat(rows.size()).isEqualTo(RECORDS);
       assertThat(rows.stream().mapToInt(row -> checkRow(row, columns)).distinct().count())

@@ -44,7 +44,7 @@ class OffsetsIT {
       job.awaitNoLag();
       assertThat(job.ids(job.topic)).containsExactly(0, 1, 2, 3, 4, 10, 11);
       // Both are at offset 1, of different generations.
-      assertThat(job.alertedIds()).containsExactly(1, 11);
+      job.awaitAlertedIds(1, 11);
     }
   }
 
@@ -53,7 +53,7 @@ class OffsetsIT {
   void connectsEndpointsMoveThePositionBackwardsForwardsAndToTheStart(String service)
       throws Exception {
     try (Job job = new Job(service)) {
-      job.alertWhen("value.id == 2");
+      job.alertWhen("value.id % 10 == 2");
       job.sendIds(0, 1, 2, 3);
       job.run();
       job.awaitNoLag();
@@ -74,7 +74,9 @@ class OffsetsIT {
       job.connector.call("DELETE", "/offsets", null).ok();
       resume(job);
       assertThat(job.ids(job.topic)).containsExactly(0, 1, 2, 3, 4, 5, 6);
-      assertThat(job.alertedIds()).containsExactly(2);
+      // A second alert for 2 would come before this one.
+      job.sendIds(12);
+      job.awaitAlertedIds(2, 12);
     }
   }
 
@@ -87,7 +89,7 @@ class OffsetsIT {
   }
 
   private static void resume(Job job) {
-    job.connector.call("PUT", "/resume", null).ok();
+    job.resume();
     job.awaitNoLag();
   }
 }

@@ -3,9 +3,7 @@ package io.firn.it;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.firn.testing.Await;
 import java.time.Instant;
-import java.util.List;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -22,7 +20,7 @@ class TransformsIT {
       job.transform("drop", STOCK + "Filter", "predicate", "tombstone");
       job.config.put("predicates", "tombstone");
       job.config.put("predicates.tombstone.type", STOCK + "predicates.RecordIsTombstone");
-      job.alertWhen("value.id == 2");
+      job.alertWhen("value.id >= 2");
       // The task never hears of the last records, and yet must commit past them.
       job.send(null, "{\"id\": 1}", null, "{\"id\": 2}", null, null);
       job.run();
@@ -32,10 +30,10 @@ class TransformsIT {
       job.connector.stop();
       job.sendIds(3);
       job.send((String) null);
-      job.connector.call("PUT", "/resume", null).ok();
+      job.resume();
       job.awaitNoLag();
       assertThat(job.ids("renamed")).containsExactly(1, 2, 3);
-      assertThat(job.alertedIds()).containsExactly(2);
+      job.awaitAlertedIds(2, 3);
       assertThat(job.account.count(job.topic)).isZero();
     }
   }
@@ -59,20 +57,15 @@ class TransformsIT {
 
       // As after a crash between Snowflake's commit and Kafka's.
       job.connector.stop();
-      Await.until(
-          "the group to be empty",
-          () -> {
-            job.cluster.admin().deleteConsumerGroups(List.of("connect-" + job.name)).all().get();
-            return true;
-          });
+      job.deleteGroup();
       sendIn(job, 2022, 5);
       sendIn(job, 2020, 6);
-      job.connector.call("PUT", "/resume", null).ok();
+      job.resume();
       job.awaitNoLag();
       assertThat(job.ids("year_2020")).containsExactly(0, 2, 4, 6);
       assertThat(job.ids("year_2021")).containsExactly(1, 3);
       assertThat(job.ids("year_2022")).containsExactly(5);
-      assertThat(job.alertedIds()).containsExactly(3, 4, 5, 6);
+      job.awaitAlertedIds(3, 4, 5, 6);
     }
   }
 

@@ -22,6 +22,7 @@ import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.admin.OffsetSpec;
 import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.clients.consumer.KafkaConsumer;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.clients.producer.ProducerRecord;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.common.serialization.ByteArrayDeserializer;
@@ -158,13 +159,17 @@ public final class Cluster implements AutoCloseable {
         .collect(toMap(Map.Entry::getKey, end -> end.getValue().offset()));
   }
 
+  /** The offsets of the connector's consumer group. */
+  public Map<TopicPartition, OffsetAndMetadata> committed(String connector) throws Exception {
+    return admin
+        .listConsumerGroupOffsets("connect-" + connector)
+        .partitionsToOffsetAndMetadata()
+        .get();
+  }
+
   /** How far the connector's committed offsets are from the topic's ends. */
   public long lag(String connector, String topic) throws Exception {
-    var committed =
-        admin
-            .listConsumerGroupOffsets("connect-" + connector)
-            .partitionsToOffsetAndMetadata()
-            .get();
+    Map<TopicPartition, OffsetAndMetadata> committed = committed(connector);
     long lag = 0;
     for (Map.Entry<TopicPartition, Long> end : endOffsets(topic).entrySet()) {
       var offset = committed.get(end.getKey());

@@ -3,40 +3,32 @@ package io.firn.snowflake.channel;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
-import io.firn.alert.RaiseAlerts;
 import io.firn.connect.FirnSinkTask;
 import io.firn.snowflake.SnowflakeSettings;
 import io.firn.testing.Account;
 import io.firn.testing.ConnectLoop;
 import io.firn.testing.Log;
-import io.firn.tools.emulator.streaming.Fault;
 import java.math.BigDecimal;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
-import org.apache.kafka.connect.sink.SinkRecord;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 
-/** The real task changes service while rows are in flight and alerts are owed. */
+/** The real task changes service while rows are in flight. */
 class ServiceSwitchTest {
-  private static final Map<String, String> RULES =
-      Map.of("rules", "tenth", "rules.tenth.when", "value.n % 10 == 0");
-
   @AutoClose private final Account account = Account.isolated();
   private final Log log = new Log().create("events", 3);
   private int produced;
 
   @Test
-  void noRowOrAlertIsLostOrRepeated() throws Exception {
+  void noRowIsLostOrRepeated() throws Exception {
     try (ConnectLoop old = start("classic")) {
       produce(300);
       old.drain();
-      account.emulator().inject(Fault.http(400).on(Fault.Call.SQL).matching("MERGE"));
       produce(300);
       old.runUntil(() -> account.count("events") == 600);
-      assertThat(account.count("alerts")).isEqualTo(30);
       produce(300);
       old.step();
       old.lose(log.partitions());
@@ -50,8 +42,6 @@ class ServiceSwitchTest {
             produce(produced < 1500 ? 100 : 0);
             return account.count("events") >= 1500;
           });
-      assertThat(account.count("alerts")).isEqualTo(30);
-      account.emulator().inject(Fault.HEAL);
       next.drain();
     }
 
@@ -60,7 +50,6 @@ class ServiceSwitchTest {
       assertThatThrownBy(back::drain).hasMessageContaining("moved to the high-performance service");
     }
     assertThat(numbers("events")).isEqualTo(IntStream.range(0, 1500).boxed().toList());
-    assertThat(numbers("alerts")).isEqualTo(IntStream.range(0, 150).mapToObj(i -> i * 10).toList());
   }
 
   private ConnectLoop start(String service) {
@@ -69,14 +58,7 @@ class ServiceSwitchTest {
     config.put("topics", "events");
     config.put(SnowflakeSettings.SERVICE, service);
     config.put(SnowflakeSettings.CLIENT_LAG, "1");
-    config.put("transforms", "alerts");
-    config.put("transforms.alerts.type", RaiseAlerts.class.getName());
-    RULES.forEach((key, value) -> config.put("transforms.alerts." + key, value));
-    RaiseAlerts<SinkRecord> transform = new RaiseAlerts<>();
-    transform.configure(RULES);
-    ConnectLoop loop = new ConnectLoop(log, new FirnSinkTask(), config);
-    loop.transform = transform::apply;
-    return loop.start();
+    return new ConnectLoop(log, new FirnSinkTask(), config).start();
   }
 
   private void produce(int records) {
