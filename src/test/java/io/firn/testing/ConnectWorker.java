@@ -7,6 +7,7 @@ import io.firn.tools.sandbox.ChildJvm;
 import io.firn.tools.sandbox.ConnectApi;
 import io.firn.tools.sandbox.Ports;
 import io.firn.tools.sandbox.Worker;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -14,6 +15,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.zip.ZipEntry;
+import java.util.zip.ZipFile;
+import org.apache.kafka.common.utils.Utils;
 
 /** A real Connect worker. {@link ChildJvm} kills it, starts it again, and gives its pid and log. */
 public record ConnectWorker(ChildJvm server, ConnectApi api) implements AutoCloseable {
@@ -28,6 +32,7 @@ public record ConnectWorker(ChildJvm server, ConnectApi api) implements AutoClos
     private String classpathFile = "kafka.classpath";
     private boolean quickStart = true;
     private Map<String, String> base;
+    private Path archive;
 
     Builder(String bootstrap) {
       this.bootstrap = bootstrap;
@@ -53,6 +58,12 @@ public record ConnectWorker(ChildJvm server, ConnectApi api) implements AutoClos
     /** A jar or folder, with or without service manifests. */
     public Builder plugin(Path path) {
       plugins.add(path);
+      return this;
+    }
+
+    /** Another release's archive, in place of the one just built and of any other plugin. */
+    public Builder archive(Path zip) {
+      archive = zip;
       return this;
     }
 
@@ -85,10 +96,24 @@ public record ConnectWorker(ChildJvm server, ConnectApi api) implements AutoClos
       options.addAll(javaOptions);
       String classpath = Files.readString(Build.product(classpathFile)).strip();
       int port = Ports.free();
-      ChildJvm server =
-          Worker.in(Cluster.folder("worker"), port, settings, plugins, classpath, options);
+      Path folder = Cluster.folder("worker");
+      ChildJvm server = Worker.in(folder, port, settings, plugins, classpath, options);
+      if (archive != null) {
+        replaceWithArchive(folder.resolve("plugins"));
+      }
       Scratch.atExit(server::kill);
       return new ConnectWorker(server.start().awaitReady(), new ConnectApi(Worker.url(port)));
+    }
+
+    private void replaceWithArchive(Path pluginPath) throws IOException {
+      Utils.delete(pluginPath.toFile());
+      try (ZipFile zip = new ZipFile(archive.toFile())) {
+        for (ZipEntry entry : zip.stream().filter(each -> !each.isDirectory()).toList()) {
+          Path file = pluginPath.resolve(entry.getName());
+          Files.createDirectories(file.getParent());
+          Files.copy(zip.getInputStream(entry), file);
+        }
+      }
     }
   }
 
