@@ -90,6 +90,14 @@ final class Group {
     return index < alerts.size() && alerts.get(index).time < firstTime + quiet;
   }
 
+  /** Whether a match is at most {@code quiet} from the time. */
+  boolean hasMatchNear(long time, long quietMillis) {
+    long quiet = Moment.micros(quietMillis);
+    int index = Moment.firstAfter(matches(), time - quiet - 1);
+    return index < matches.size() && matches.get(index).time <= time + quiet;
+  }
+
+  /** Removes the matches first, so the test for an alert sees only those that stay. */
   void remove(Predicate<WindowMatch> match, Predicate<Moment> alert) {
     if (matches().removeIf(match)) {
       matches.trimToSize();

@@ -21,6 +21,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -276,7 +277,10 @@ final class RuleState {
         match ->
             match.arrival + Math.max(lifetime(match.version), lifetime(latest)) <= horizon
                 && match.time <= neededAfter.getOrDefault(match.group, Long.MAX_VALUE),
-        alert -> alert.arrival + lifetime(latest) + latest.quiet() <= horizon);
+        // A match that is still here may yet be judged, and must then find the alerts near it.
+        (group, alert) ->
+            alert.arrival + lifetime(latest) + latest.quiet() <= horizon
+                && !group.hasMatchNear(alert.time, latest.quiet()));
   }
 
   private static long lifetime(RuleVersion version) {
@@ -325,7 +329,7 @@ final class RuleState {
         });
     return remove(
         match -> forgets(match, end(match), cutoff),
-        alert -> {
+        (group, alert) -> {
           boolean forgotten = forgets(alert, quietEnd(alert), cutoff);
           forgotAlerts |= forgotten;
           return forgotten;
@@ -342,7 +346,7 @@ final class RuleState {
   }
 
   /** Removes, counts what is left, and returns how many matches went. */
-  private long remove(Predicate<WindowMatch> match, Predicate<Moment> alert) {
+  private long remove(Predicate<WindowMatch> match, BiPredicate<Group, Moment> alert) {
     long removed = 0;
     items = 0;
     bytes = 0;
@@ -350,7 +354,7 @@ final class RuleState {
     for (Iterator<Group> all = groups.values().iterator(); all.hasNext(); ) {
       Group group = all.next();
       int before = group.matches().size();
-      group.remove(match, alert);
+      group.remove(match, moment -> alert.test(group, moment));
       removed += before - group.matches().size();
       if (group.isEmpty()) {
         all.remove();
