@@ -126,7 +126,7 @@ public final class Detector implements AutoCloseable {
             if (stateful) {
               long time = Moment.micros(requireNonNull(item.match().time()));
               Moment moment = new Moment(time, source, item.offset(), arrival);
-              windows.of(version).add(version, moment, journalOffset, item.match());
+              windows.add(version, moment, journalOffset, item.match());
             } else if (!raisedBefore.remove(builder.id(version, source, item))) {
               raise(builder.build(version, source, item, Map.of(), null));
             }
@@ -194,7 +194,7 @@ public final class Detector implements AutoCloseable {
   /** The replay has reached the end of the journal. */
   public void replayed() {
     raisedBefore.clear();
-    windows.dropUnclaimedAlerts();
+    windows.claimAllAlerts();
   }
 
   /**
@@ -246,9 +246,7 @@ public final class Detector implements AutoCloseable {
 
   private void forgetIfFull() {
     while (windows.bytes() > budget.report(this, windows.bytes())) {
-      long readUpTo = horizon.backlogEventTime();
-      // With no backlog the horizon is moving, and no match needs to stop waiting for it.
-      metrics.forgot(windows.forgetOldest(readUpTo == Long.MAX_VALUE ? Long.MIN_VALUE : readUpTo));
+      metrics.forgot(windows.forgetOldest(horizon.drainedUpTo()));
       buildAlerts();
     }
   }
@@ -299,7 +297,7 @@ public final class Detector implements AutoCloseable {
   }
 
   /**
-   * Raises an alert if the horizon has stalled. Call it only at the end of the journal.
+   * Raises an alert if the horizon has stalled. The journal must be read up to {@code now}.
    *
    * @param liveSince when this detector took over. The time before does not count, or every start
    *     after a long stop would raise the alert.
@@ -315,6 +313,10 @@ public final class Detector implements AutoCloseable {
               .formatted(Horizon.STALL_MILLIS / 60_000, String.join(", ", stalled)),
           now);
     }
+  }
+
+  public long lastTickTime() {
+    return horizon.clock();
   }
 
   public long horizonTime() {

@@ -65,6 +65,11 @@ final class Horizon {
 
   private long deferredEntries;
 
+  /** What {@link #drainedUpTo} last found, and the time of the latest tick then. */
+  private long drainedUpTo = Long.MIN_VALUE;
+
+  private long drainedAt;
+
   void add(Tick tick) {
     clock = tick.time();
     if (!subscription.equals(tick.subscription())) {
@@ -183,7 +188,7 @@ final class Horizon {
   /**
    * The least event time among the partitions with a backlog, or Long.MAX_VALUE if none has one.
    */
-  long backlogEventTime() {
+  private long backlogEventTime() {
     long least = Long.MAX_VALUE;
     for (Map.Entry<TopicPartition, Progress> entry : partitions.entrySet()) {
       Progress progress = entry.getValue();
@@ -196,6 +201,19 @@ final class Horizon {
       }
     }
     return least;
+  }
+
+  /**
+   * The event time that every partition has been read up to in a backlog, or Long.MIN_VALUE. It
+   * still holds just after the backlog, whose last matches are then waiting for the horizon.
+   */
+  long drainedUpTo() {
+    long least = backlogEventTime();
+    if (least != Long.MAX_VALUE) {
+      drainedUpTo = least;
+      drainedAt = clock;
+    }
+    return clock - drainedAt < SILENCE_MILLIS ? drainedUpTo : Long.MIN_VALUE;
   }
 
   void save(Encoder out) {

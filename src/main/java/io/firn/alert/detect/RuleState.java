@@ -122,6 +122,13 @@ final class RuleState {
     }
   }
 
+  /** Whether it remembers a match that the alert is of, or keeps quiet. */
+  boolean hasMatchNear(String key, Moment alert) {
+    Group group = groups.get(key);
+    return group != null
+        && versions.stream().anyMatch(v -> group.hasMatchNear(alert.time, v.quiet()));
+  }
+
   private Group group(String key) {
     Group group = groups.get(key);
     if (group == null) {
@@ -291,12 +298,19 @@ final class RuleState {
   void forEachEnd(LongConsumer action) {
     for (Group group : groups.values()) {
       group.matches().forEach(match -> action.accept(end(match)));
-      group.alerts().forEach(alert -> action.accept(quietEnd(alert)));
+      group.alerts().forEach(alert -> action.accept(alertEnd(alert)));
     }
   }
 
   private static long end(WindowMatch match) {
     return match.time + Moment.micros(match.version.window());
+  }
+
+  /**
+   * An alert outlasts the matches that it keeps quiet, since a late match has them judged again.
+   */
+  private long alertEnd(Moment alert) {
+    return quietEnd(alert) + Moment.micros(latest.window());
   }
 
   private long quietEnd(Moment alert) {
@@ -330,7 +344,7 @@ final class RuleState {
     return remove(
         match -> forgets(match, end(match), cutoff),
         (group, alert) -> {
-          boolean forgotten = forgets(alert, quietEnd(alert), cutoff);
+          boolean forgotten = alertEnd(alert) <= cutoff && forgets(alert, quietEnd(alert), cutoff);
           forgotAlerts |= forgotten;
           return forgotten;
         });

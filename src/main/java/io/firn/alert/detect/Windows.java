@@ -1,18 +1,17 @@
 package io.firn.alert.detect;
 
-import static java.util.Objects.requireNonNullElse;
-
 import io.firn.alert.journal.Decoder;
 import io.firn.alert.journal.Encoder;
+import io.firn.alert.journal.RuleMatch;
 import io.firn.alert.journal.Source;
 import io.firn.alert.rule.RuleVersion;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.PriorityQueue;
+import java.util.Queue;
 import java.util.concurrent.atomic.AtomicLong;
-import java.util.function.Consumer;
 import java.util.stream.LongStream;
 
 /** The state of all the rules that keep any, on one partition of the journal. */
@@ -22,38 +21,49 @@ final class Windows {
   private final RuleState.Listener listener;
   private final Map<String, RuleState> rules = new LinkedHashMap<>();
 
-  /** Alerts from the journal, by state id, whose rule the replay has yet to meet. */
-  private final Map<String, List<Consumer<RuleState>>> unclaimedAlerts = new HashMap<>();
+  /**
+   * Alerts from the journal that no match has come near yet, by state id and group. A replay knows
+   * them all from its start. Among the windows they would take memory that the first run had for
+   * matches, and might be forgotten before the replay reached them.
+   */
+  private final Map<List<String>, Queue<Moment>> unclaimedAlerts = new HashMap<>();
 
   Windows(RuleState.Listener listener) {
     this.listener = listener;
   }
 
-  RuleState of(RuleVersion version) {
+  void add(RuleVersion version, Moment moment, long journalOffset, RuleMatch match) {
     String stateId = version.definition().stateId();
-    RuleState state = rules.get(stateId);
-    if (state == null) {
-      RuleState created = new RuleState(version, listener);
-      rules.put(stateId, created);
-      requireNonNullElse(unclaimedAlerts.remove(stateId), List.<Consumer<RuleState>>of())
-          .forEach(alert -> alert.accept(created));
-      return created;
+    RuleState state = rules.computeIfAbsent(stateId, unused -> new RuleState(version, listener));
+    state.add(version, moment, journalOffset, match);
+    Queue<Moment> alerts =
+        unclaimedAlerts.isEmpty() ? null : unclaimedAlerts.get(List.of(stateId, match.group()));
+    long upTo = moment.time + Moment.micros(version.quiet());
+    while (alerts != null && !alerts.isEmpty() && alerts.element().time <= upTo) {
+      state.addAlert(match.group(), alerts.remove());
     }
-    return state;
   }
 
   void addAlert(String stateId, String group, Moment alert) {
     RuleState state = rules.get(stateId);
-    if (state != null) {
+    if (state != null && state.hasMatchNear(group, alert)) {
       state.addAlert(group, alert);
     } else {
       unclaimedAlerts
-          .computeIfAbsent(stateId, unused -> new ArrayList<>())
-          .add(later -> later.addAlert(group, alert));
+          .computeIfAbsent(List.of(stateId, group), unused -> new PriorityQueue<>(1, Moment.ORDER))
+          .add(alert);
     }
   }
 
-  void dropUnclaimedAlerts() {
+  /** At the end of a replay, when the matches of those that are left may still be deferred. */
+  void claimAllAlerts() {
+    unclaimedAlerts.forEach(
+        (key, alerts) -> {
+          RuleState state = rules.get(key.get(0));
+          if (state != null) {
+            alerts.forEach(alert -> state.addAlert(key.get(1), alert));
+          }
+        });
     unclaimedAlerts.clear();
   }
 

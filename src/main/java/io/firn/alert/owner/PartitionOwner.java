@@ -245,8 +245,9 @@ final class PartitionOwner implements Detector.Host, AutoCloseable {
     outbox.poll();
     outbox.takeLosses().forEach(loss -> detector.report(loss, loss));
     // A partition beyond those that the tasks write to gets no ticks.
-    if (atEnd && partition < services.partitions()) {
-      detector.checkHorizon(liveSince, now);
+    if (partition < services.partitions()) {
+      // In steady traffic no poll is empty, and the last tick tells how far the journal is read.
+      detector.checkHorizon(liveSince, atEnd ? now : Math.min(now, detector.lastTickTime()));
     }
     claimed.flushAlerts();
     if (Math.abs(now - progressAt) >= PROGRESS_INTERVAL_MILLIS) {
