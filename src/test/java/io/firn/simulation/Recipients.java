@@ -1,0 +1,114 @@
+package io.firn.simulation;
+
+import io.firn.alert.journal.Alert;
+import io.firn.alert.notify.AlertStore;
+import io.firn.alert.notify.NotificationSender;
+import io.firn.common.Failure;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/** The alerts table and the destinations. Any request, or its reply, may be lost. */
+final class Recipients implements AlertStore, NotificationSender {
+  record Notification(String destination, Alert alert) {}
+
+  private final Chance chance;
+  private final Map<String, Alert> rows = new LinkedHashMap<>();
+  private final List<Notification> sent = new ArrayList<>();
+  private final Set<String> sentIds = new HashSet<>();
+  private final Set<String> summaryIds = new HashSet<>();
+  private final Map<String, Long> summarised = new HashMap<>();
+  private boolean warehouseDown;
+  private boolean destinationsDown;
+
+  Recipients(Chance chance) {
+    this.chance = chance;
+  }
+
+  void setDown(boolean warehouse, boolean destinations) {
+    warehouseDown = warehouse;
+    destinationsDown = destinations;
+  }
+
+  /** By id. */
+  Map<String, Alert> rows() {
+    return rows;
+  }
+
+  List<Notification> sent() {
+    return sent;
+  }
+
+  boolean wasSent(String destination, Alert alert) {
+    return sentIds.contains(destination + " " + alert.id());
+  }
+
+  long summarised(String destination, String rule) {
+    return summarised.getOrDefault(destination + " " + rule, 0L);
+  }
+
+  @Override
+  public void prepare() {
+    if (chance.fault()) {
+      throw Failure.tryLater("injected");
+    }
+  }
+
+  @Override
+  public void write(List<Alert> alerts) {
+    if (warehouseDown || chance.fault()) {
+      throw Failure.tryLater("injected");
+    }
+    alerts.forEach(alert -> rows.putIfAbsent(alert.id(), alert));
+    if (chance.fault()) {
+      throw Failure.tryLater("injected");
+    }
+  }
+
+  @Override
+  public List<Map<String, Object>> query(
+      String sql, List<Object> parameters, int maxRows, Duration timeout) {
+    throw new AssertionError("No rule here has a context query");
+  }
+
+  @Override
+  public Reply send(String destination, Alert alert) {
+    return receive(
+        () -> {
+          sent.add(new Notification(destination, alert));
+          sentIds.add(destination + " " + alert.id());
+        });
+  }
+
+  @Override
+  public Reply send(String destination, Summary summary) {
+    return receive(
+        () -> {
+          chance.reach(Reached.SUMMARY);
+          if (summaryIds.add(summary.id())) {
+            summary
+                .counts()
+                .forEach((rule, n) -> summarised.merge(destination + " " + rule, n, Long::sum));
+          }
+        });
+  }
+
+  private Reply receive(Runnable keep) {
+    if (destinationsDown || chance.fault()) {
+      return Reply.tryLater("injected");
+    }
+    if (chance.fault()) {
+      return new Reply(Reply.Kind.REFUSED, "injected", Duration.ZERO);
+    }
+    keep.run();
+    return chance.fault() ? Reply.tryLater("injected") : Reply.SENT;
+  }
+
+  @Override
+  public void close() {}
+}

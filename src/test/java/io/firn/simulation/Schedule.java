@@ -1,0 +1,250 @@
+package io.firn.simulation;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.firn.delivery.World;
+import io.firn.simulation.ModelRule.Condition;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import org.apache.kafka.common.TopicPartition;
+
+/** One seeded run: rounds of random faults, each followed by calm, a check, and perhaps an edit. */
+final class Schedule {
+  private static final int ROUNDS = 4;
+  private static final int STEPS = 1200;
+  private static final long MINUTE = 60_000;
+  private static final long HOUR = 60 * MINUTE;
+
+  /** Its records all go to one partition, in the order of their times. */
+  private static final String ORDERLY_GROUP = "orderly";
+
+  private static final List<String> GROUPS = List.of(ORDERLY_GROUP, "level", "ahead", "behind");
+
+  private final Chance chance;
+  private final Deployment deployment;
+  private final World world;
+  private final Connector connector;
+  private final long retention;
+  private final boolean withWaitingRules;
+
+  /** One rule's having reads it, so a long one makes a snapshot of several parts. */
+  private final String note;
+
+  private final List<ModelRule> rules = new ArrayList<>();
+
+  /** The names of the rules that have not judged the first records. */
+  private final List<String> joinedLate = new ArrayList<>();
+
+  private int names;
+
+  Schedule(Chance chance) {
+    this.chance = chance;
+    retention = chance.oneIn(4) ? 168 * HOUR : 2 * MINUTE;
+    deployment =
+        new Deployment(
+            chance,
+            new Connector.Shape(
+                1 + chance.below(3), chance.any(List.of(1, 1, 2, 3)), retention, Long.MAX_VALUE));
+    world = deployment.world;
+    connector = deployment.connector;
+    world.log.create("one", 1 + chance.below(3)).create("two", chance.below(3));
+    withWaitingRules = chance.oneIn(2);
+    note = chance.oneIn(6) ? "n".repeat(15_000) : "n";
+    if (note.length() > 1) {
+      rules.add(
+          new ModelRule("bulky", Condition.COUNT_AND_RECORD, "c", 4, 10 * MINUTE, 8000, List.of()));
+    }
+    for (int i = chance.below(3); i >= 0; i--) {
+      rules.add(newRule());
+    }
+  }
+
+  private ModelRule newRule() {
+    Condition condition =
+        chance.any(
+            Arrays.stream(Condition.values()).filter(c -> withWaitingRules || !c.waits).toList());
+    long window = chance.any(List.of(3000L, 8000L, 20_000L, 10 * MINUTE));
+    return new ModelRule(
+        "rule" + names++,
+        chance.oneIn(8) ? Condition.NONE : condition,
+        chance.any(List.of("b", "c")),
+        2 + chance.below(3),
+        window,
+        chance.oneIn(3) ? 0 : anyQuiet(),
+        chance.any(List.of(List.of(), List.of("hook"), List.of("hook"), Connector.DESTINATIONS)));
+  }
+
+  private long anyQuiet() {
+    return chance.any(List.of(2000L, 5000L, 30_000L, 5 * MINUTE));
+  }
+
+  void run() {
+    deployment.start(rules, false);
+    for (int round = 0; round < ROUNDS; round++) {
+      faults();
+      if (chance.oneIn(4)) {
+        // The edit finds matches in flight, and may leave zombies with the old rules.
+        restart(false, this::tune);
+        faults();
+      }
+      calm();
+      edit();
+    }
+    deployment.judgeAll();
+    deployment.storeAllRows();
+    deployment.ledger.checkRaised();
+    deployment.deliverAll();
+  }
+
+  private void faults() {
+    chance.allowFaults(true);
+    for (int i = 0; i < STEPS; i++) {
+      if (chance.fault()) {
+        fault();
+      }
+      switch (chance.below(24)) {
+        case 0 -> produce();
+        case 1 -> world.now += chance.below(1500);
+        case 2 -> world.snowflake.commitAll();
+        default -> connector.step();
+      }
+      deployment.checkCommits();
+    }
+  }
+
+  private void fault() {
+    switch (chance.below(16)) {
+      case 0, 1, 2 -> connector.replaceAnyTask();
+      case 3 -> connector.endAnyZombie();
+      case 4, 5 -> connector.rebalance();
+      case 6, 7 -> deployment.journal.rebalance(true);
+      case 8 -> deployment.journal.setDown(chance.oneIn(6));
+      case 9 -> deployment.setSnowflakeDown(chance.oneIn(3));
+      case 10 -> deployment.recipients.setDown(chance.oneIn(3), chance.oneIn(3));
+      case 11 -> {
+        if (chance.oneIn(4)) {
+          deployment.dropTables();
+        }
+      }
+      default -> {
+        deployment.journal.setDown(false);
+        deployment.journal.storeDelayed();
+      }
+    }
+  }
+
+  /** A group's clock may be hours out, and its records as far out of order as is promised. */
+  private void produce() {
+    String group = chance.any(GROUPS);
+    TopicPartition partition = chance.any(world.log.partitions());
+    // Less what rounding and the workers' clocks add: the wait is 5 s, and the lateness 10 s.
+    long delay = chance.below(withWaitingRules ? 3500 : 8500);
+    if (group.equals(ORDERLY_GROUP)) {
+      partition = new TopicPartition("one", 0);
+      delay = 0;
+    } else if (chance.oneIn(100)) {
+      long count = world.log.partitions().stream().filter(p -> p.topic().equals("two")).count();
+      partition = new TopicPartition("two", (int) count);
+    } else if (chance.oneIn(30)) {
+      world.log.skip(partition, 1 + chance.below(3));
+    }
+    long skew = group.equals("ahead") ? 400 * 24 * HOUR : group.equals("behind") ? -5 * HOUR : 0;
+    // Coarse times make ties, and put records on the very edges of windows and quiet periods.
+    deployment.produce(partition, group, (world.now + skew - delay) / 500 * 500, note);
+  }
+
+  /** An outage of Snowflake, the warehouse or the destinations may go on through this. */
+  private void calm() {
+    boolean withoutSnowflake = chance.oneIn(3);
+    deployment.setSnowflakeDown(withoutSnowflake);
+    int rows = deployment.recipients.rows().size();
+    if (chance.oneIn(2)) {
+      connector.endZombies();
+    }
+    deployment.judgeAll();
+    if (chance.oneIn(12)) {
+      deployment.run(20 * MINUTE, 10_000);
+      produce();
+      deployment.judgeAll();
+    }
+    deployment.ledger.checkRaised();
+    if (withoutSnowflake && deployment.recipients.rows().size() > rows) {
+      chance.reach(Reached.ALERT_WITHOUT_SNOWFLAKE);
+    }
+    if (retention < HOUR && chance.oneIn(2)) {
+      deployment.deliverAll();
+      deployment.run(retention, 5000);
+      deployment.journal.applyRetention();
+      // A zombie that retention had passed would report that, and with cause.
+      connector.endZombies();
+      if (rules.stream().anyMatch(r -> r.condition() != Condition.NONE && r.window() > retention)) {
+        chance.reach(Reached.WINDOW_OUTLIVED_RETENTION);
+      }
+    }
+  }
+
+  private void edit() {
+    int index = chance.below(rules.size());
+    ModelRule rule = rules.get(index);
+    switch (chance.below(12)) {
+      case 0, 1 -> restart(false, this::tune);
+      case 2 -> change(() -> rules.set(index, rule.ignoring("kind" + names++)));
+      case 3 -> change(() -> rules.set(index, rule.renamed("renamed" + names++)));
+      case 4 -> change(() -> rules.add(newRule()));
+      case 5 -> change(() -> rules.remove(rules.size() > 1 ? rule : null));
+      case 6, 7 -> resetOffsets();
+      default -> {}
+    }
+  }
+
+  private void tune() {
+    int index = chance.below(rules.size());
+    ModelRule rule = rules.get(index);
+    // A rule with no window has groups only while it has a quiet period.
+    boolean keepsQuiet = chance.oneIn(2) || !rule.hasGroups();
+    rules.set(index, rule.tuned(2 + chance.below(3), keepsQuiet ? rule.quiet() : anyQuiet()));
+  }
+
+  /** With no lag, the oracle knows the first record that the changed rules see. */
+  private void change(Runnable edit) {
+    deployment.storeAllRows();
+    connector.endZombies();
+    List<ModelRule> before = List.copyOf(rules);
+    restart(false, edit);
+    rules.stream().filter(r -> !before.contains(r)).forEach(r -> joinedLate.add(r.name()));
+  }
+
+  private void restart(boolean reset, Runnable edit) {
+    connector.stop(reset || chance.oneIn(2));
+    edit.run();
+    deployment.start(rules, reset);
+  }
+
+  private void resetOffsets() {
+    deployment.storeAllRows();
+    deployment.deliverAll();
+    deployment.run(5000, 1000);
+    int rows = deployment.recipients.rows().size();
+    int sent = deployment.recipients.sent().size();
+    ModelRule added = newRule();
+    restart(
+        true,
+        () -> {
+          // Such a rule would see the history after the present, which is later than is promised.
+          rules.removeIf(rule -> joinedLate.contains(rule.name()));
+          rules.add(added);
+        });
+    if (chance.oneIn(2)) {
+      deployment.judgeAll();
+      deployment.ledger.checkRaised();
+      deployment.deliverAll();
+      assertThat(deployment.recipients.sent().stream().skip(sent).map(n -> n.alert().rule()))
+          .as("sent after the reset")
+          .allMatch(added.name()::equals);
+      if (deployment.recipients.rows().size() > rows) {
+        chance.reach(Reached.HISTORY_JUDGED);
+      }
+    }
+  }
+}
