@@ -134,9 +134,13 @@ final class RuleState {
     if (group == null) {
       group = new Group(key);
       groups.put(key, group);
-      count(1, GROUP_BYTES + key.length());
+      count(1, groupBytes(key));
     }
     return group;
+  }
+
+  private static long groupBytes(String key) {
+    return GROUP_BYTES + 2L * key.length();
   }
 
   private void count(int moreItems, long moreBytes) {
@@ -374,7 +378,7 @@ final class RuleState {
         all.remove();
         continue;
       }
-      count(1, GROUP_BYTES + group.key.length());
+      count(1, groupBytes(group.key));
       count(group.alerts().size(), (long) group.alerts().size() * ALERT_BYTES);
       for (WindowMatch kept : group.matches()) {
         versions.add(kept.version);

@@ -1,8 +1,13 @@
 package io.firn.alert.detect;
 
+import dev.cel.common.values.CelByteString;
 import io.firn.alert.expression.Values;
 import io.firn.alert.rule.RuleVersion;
+import java.math.BigDecimal;
+import java.util.Collection;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,10 +62,42 @@ final class WindowMatch extends Moment {
     status = Status.READY;
   }
 
-  /** Its heap on a 64-bit JVM, with its place in its group's list and figures. */
+  /**
+   * Its heap, with its place in its group's list and figures. The sizes were measured on a JVM with
+   * compressed references, and are rounded up.
+   */
   long bytes() {
     return 84
-        + (measure == null ? 0 : 48 + 4 * Values.size(measure))
-        + (having.isEmpty() ? 0 : 48 + 4 * Values.size(having));
+        + (measure == null ? 0 : bytesOf(measure) + bytesInFigures())
+        + (having.isEmpty() ? 0 : bytesOf(having));
+  }
+
+  /** As if no two measures were equal, so that each has an entry in {@link WindowFigures}. */
+  private long bytesInFigures() {
+    Set<String> figures = version.figures();
+    long bytes = 24;
+    if (figures.contains("min") || figures.contains("max")) {
+      bytes += 64;
+    }
+    if (figures.contains("distinct")) {
+      // Text is its own key, and a number needs one.
+      bytes += measure instanceof String ? 48 : 120;
+    }
+    return bytes;
+  }
+
+  private static long bytesOf(@Nullable Object value) {
+    if (value instanceof Collection<?> items) {
+      long bytes = 48;
+      for (Object item : items) {
+        bytes += 8 + bytesOf(item);
+      }
+      return bytes;
+    } else if (value instanceof Map<?, ?> map) {
+      return 48 + 40L * map.size() + bytesOf(map.keySet()) + bytesOf(map.values());
+    } else if (value instanceof String || value instanceof CelByteString) {
+      return 48 + 2 * Values.size(value);
+    }
+    return value instanceof BigDecimal number ? 192 + 2L * number.precision() : 24;
   }
 }
