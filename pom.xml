@@ -594,6 +594,7 @@
       <id>benchmark</id>
       <properties>
         <groups>benchmark</groups>
+        <forkCount>1</forkCount>
         <excludedGroups/>
       </properties>
     </profile>

@@ -4,7 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.firn.testing.Cluster;
 import java.io.IOException;
+import java.util.List;
+import org.apache.kafka.clients.admin.Admin;
 import org.apache.kafka.clients.producer.ProducerRecord;
+import org.apache.kafka.common.Node;
 
 /** A topic of a workload's records, whose ids count from 0. */
 final class Feed {
@@ -40,6 +43,18 @@ final class Feed {
 
   long sent() {
     return sent;
+  }
+
+  /** What a topic's log takes on the broker's disk. A missing topic takes nothing. */
+  long bytesOnBroker(String name) throws Exception {
+    Admin admin = cluster.admin();
+    List<Integer> brokers = admin.describeCluster().nodes().get().stream().map(Node::id).toList();
+    return admin.describeLogDirs(brokers).allDescriptions().get().values().stream()
+        .flatMap(folders -> folders.values().stream())
+        .flatMap(folder -> folder.replicaInfos().entrySet().stream())
+        .filter(replica -> replica.getKey().topic().equals(name))
+        .mapToLong(replica -> replica.getValue().size())
+        .sum();
   }
 
   long meanBytes() {

@@ -18,8 +18,15 @@ final class Load implements AutoCloseable {
    *
    * @param perSecond the best mean rate from the start to any moment, which leaves out the last
    *     rows' wait for a flush
+   * @param journalBytes how much the alert journal grew for each record
    */
-  record Run(double cpu, double collector, double compiler, double perSecond, int heap) {}
+  record Run(
+      double cpu,
+      double collector,
+      double compiler,
+      double perSecond,
+      int heap,
+      double journalBytes) {}
 
   final Sink sink;
   final Account account;
@@ -62,6 +69,7 @@ final class Load implements AutoCloseable {
   void drain() throws Exception {
     long earlier = rows();
     long records = feed.sent() - earlier;
+    long journalBefore = journalBytes();
     worker.collectGarbage();
     MeteredWorker.Cpu before = worker.cpu();
     long start = System.nanoTime();
@@ -76,6 +84,9 @@ final class Load implements AutoCloseable {
           rates.accept((rows - earlier) * 1e9 / (System.nanoTime() - start));
           return rows;
         });
+    if (sink.hasRules()) {
+      awaitAlerts();
+    }
     double seconds = (System.nanoTime() - start) / 1e9;
     MeteredWorker.Cpu cpu = worker.cpu().since(before);
     double micros = 1e6 / records;
@@ -85,7 +96,8 @@ final class Load implements AutoCloseable {
             cpu.collector() * micros,
             cpu.compiler() * micros,
             rates.getMax(),
-            worker.peakHeapMegabytes("Pause"));
+            worker.peakHeapMegabytes("Pause"),
+            (double) (journalBytes() - journalBefore) / records);
     runs.add(run);
     System.err.printf(
         "%s: %d records in %.1f s, %.1f us each (GC %.1f; JIT %.1f more), %d MB%n",
@@ -108,13 +120,19 @@ final class Load implements AutoCloseable {
     return worker.peakHeapMegabytes("Pause Full");
   }
 
-  /** Starts a flight recording, which {@link #endProfile} writes to the file. */
-  void profile(String file) throws Exception {
-    worker.jcmd("JFR.start", "name=load", "settings=profile", "filename=" + file);
+  Figures cpu() {
+    return Figures.of(runs, Run::cpu);
   }
 
-  void endProfile() throws Exception {
-    worker.jcmd("JFR.stop", "name=load");
+  /** The rows say how many alerts there must be. */
+  private void awaitAlerts() {
+    long alerts = account.count(feed.topic + " WHERE " + Sink.RARE);
+    assertThat(alerts).as("records that raise an alert").isPositive();
+    account.awaitRows("alerts", alerts);
+  }
+
+  private long journalBytes() throws Exception {
+    return feed.bytesOnBroker("firn-alerts-" + connector.name());
   }
 
   private long rows() throws Exception {

@@ -25,13 +25,11 @@ import java.util.zip.ZipOutputStream;
 /** A worker process whose CPU and heap are read from outside it. This needs Linux's /proc. */
 final class MeteredWorker implements AutoCloseable {
   /**
-   * The heap limit and tuning of Kafka's own start script. Compiler threads that stay for good can
-   * be accounted for.
+   * The tuning of Kafka's own start script. Compiler threads that stay for good can be accounted
+   * for.
    */
   private static final List<String> JAVA_OPTIONS =
       List.of(
-          "-Xms2g",
-          "-Xmx2g",
           "-XX:+UseG1GC",
           "-XX:MaxGCPauseMillis=20",
           "-XX:InitiatingHeapOccupancyPercent=35",
@@ -57,7 +55,8 @@ final class MeteredWorker implements AutoCloseable {
   private final Path gcLog;
   private int gcLogRead;
 
-  MeteredWorker(Cluster cluster, Sink sink, boolean avro, Path folder) throws Exception {
+  MeteredWorker(Cluster cluster, Sink sink, boolean avro, String heap, Path folder)
+      throws Exception {
     this.folder = folder;
     gcLog = folder.resolve("gc.log");
     ConnectWorker.Builder builder = cluster.newWorker().fullSpeed().plugin(rivals(sink));
@@ -65,6 +64,7 @@ final class MeteredWorker implements AutoCloseable {
       // Its jar is where Confluent's converter is to be had.
       builder.plugin(OfficialTask.JAR);
     }
+    builder.heap(heap).javaOption("-Xms" + heap);
     JAVA_OPTIONS.forEach(builder::javaOption);
     Stream.of(System.getProperty("firn.benchmark.java", "").split(" ", -1))
         .filter(option -> !option.isEmpty())
@@ -115,14 +115,39 @@ final class MeteredWorker implements AutoCloseable {
         .orElseThrow();
   }
 
-  void jcmd(String... arguments) throws Exception {
+  /** What a full collection leaves now. */
+  int liveHeapMegabytes() throws Exception {
+    collectGarbage();
+    return peakHeapMegabytes("Pause Full");
+  }
+
+  long liveInstances(String className) throws Exception {
+    return Pattern.compile("(\\d+) +\\d+ +" + Pattern.quote(className) + "\\s")
+        .matcher(jcmd("GC.class_histogram"))
+        .results()
+        .mapToLong(line -> Long.parseLong(line.group(1)))
+        .sum();
+  }
+
+  /** Starts a flight recording, which {@link #endProfile} writes to target/. */
+  void profile(String name) throws Exception {
+    Path file = Path.of("target", name + ".jfr").toAbsolutePath();
+    jcmd("JFR.start", "name=load", "settings=profile", "filename=" + file);
+  }
+
+  void endProfile() throws Exception {
+    jcmd("JFR.stop", "name=load");
+  }
+
+  String jcmd(String... arguments) throws Exception {
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "jcmd").toString());
     command.add(Long.toString(connect.server().pid()));
     command.addAll(List.of(arguments));
     Process jcmd = new ProcessBuilder(command).redirectErrorStream(true).start();
-    byte[] said = jcmd.getInputStream().readAllBytes();
-    assertThat(jcmd.waitFor()).as(new String(said, UTF_8)).isZero();
+    String said = new String(jcmd.getInputStream().readAllBytes(), UTF_8);
+    assertThat(jcmd.waitFor()).as(said).isZero();
+    return said;
   }
 
   /** A plugin of the tasks that Firn is compared with. */

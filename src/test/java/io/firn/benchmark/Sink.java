@@ -18,13 +18,18 @@ enum Sink {
   CLASSIC("Firn, classic"),
   HIGH_PERFORMANCE("Firn, high-performance"),
   TEN_RULES("Firn, high-performance, ten rules"),
+  FEW_GROUPS("Firn, high-performance, a window on every record, 1,000 groups"),
+  MANY_GROUPS("Firn, high-performance, a window on every record, a group each"),
   EXACT_JSON("Firn, high-performance, ExactJsonConverter"),
   DISCARD("Discarding sink");
 
-  /** The first matches one record in 10,000, and the rest none. */
+  /** True of one record in 10,000. Each sink with rules raises an alert for just those. */
+  static final String RARE = "amount >= 999.9";
+
+  /** Only the first ever matches. */
   private static final List<String> RULES =
       List.of(
-          "value.amount >= 999.9",
+          "value." + RARE,
           "value.amount < 0",
           "value.quantity > 100",
           "value.country == 'AQ'",
@@ -62,7 +67,11 @@ enum Sink {
       case HIGH_PERFORMANCE -> settings.put("firn.service", "high_performance");
       case TEN_RULES -> {
         settings.put("firn.service", "high_performance");
-        settings.putAll(rules(RULES));
+        settings.putAll(rules(RULES.stream().map(when -> Map.of("when", when)).toList()));
+      }
+      case FEW_GROUPS, MANY_GROUPS -> {
+        settings.put("firn.service", "high_performance");
+        settings.putAll(window(this == FEW_GROUPS ? "value.user_id % 1000" : "value.user_id"));
       }
       case EXACT_JSON -> {
         settings.put("firn.service", "high_performance");
@@ -73,18 +82,33 @@ enum Sink {
     return settings;
   }
 
-  /** Rules named r0, r1 and so on. */
-  static Map<String, String> rules(List<String> conditions) {
+  boolean hasRules() {
+    return settings().containsKey("transforms");
+  }
+
+  /** With no quiet period, the window and the condition are worked out for every record. */
+  private static Map<String, String> window(String groupBy) {
+    return rules(
+        List.of(
+            Map.of(
+                "when", "value.quantity > 0",
+                "group.by", groupBy,
+                "window", "60s",
+                "having", "window.count >= 1 && value." + RARE,
+                "quiet", "0")));
+  }
+
+  /** Rules named r0, r1 and so on, from the settings of each. */
+  static Map<String, String> rules(List<Map<String, String>> rules) {
     Map<String, String> settings = new HashMap<>();
     settings.put("transforms", "alerts");
     settings.put("transforms.alerts.type", "io.firn.alert.RaiseAlerts");
     settings.put(
         "transforms.alerts.rules",
-        IntStream.range(0, conditions.size())
-            .mapToObj(i -> "r" + i)
-            .collect(Collectors.joining(",")));
-    for (int i = 0; i < conditions.size(); i++) {
-      settings.put("transforms.alerts.rules.r" + i + ".when", conditions.get(i));
+        IntStream.range(0, rules.size()).mapToObj(i -> "r" + i).collect(Collectors.joining(",")));
+    for (int i = 0; i < rules.size(); i++) {
+      String prefix = "transforms.alerts.rules.r" + i + ".";
+      rules.get(i).forEach((key, value) -> settings.put(prefix + key, value));
     }
     return settings;
   }
