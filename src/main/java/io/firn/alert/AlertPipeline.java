@@ -110,6 +110,7 @@ public final class AlertPipeline implements Alerting {
         new Ticker(
             journal,
             resources.topics(),
+            settings::rules,
             guarded,
             clock,
             waits ? FAST_TICK_MILLIS : SLOW_TICK_MILLIS);

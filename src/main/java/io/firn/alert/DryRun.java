@@ -7,6 +7,7 @@ import io.firn.alert.detect.Detector;
 import io.firn.alert.detect.MemoryBudget;
 import io.firn.alert.detect.RuleMetrics;
 import io.firn.alert.expression.FieldPath;
+import io.firn.alert.expression.RuleError;
 import io.firn.alert.journal.Alert;
 import io.firn.alert.journal.AlertJson;
 import io.firn.alert.journal.Decoder;
@@ -19,6 +20,7 @@ import io.firn.alert.notify.Payloads;
 import io.firn.alert.rule.Match;
 import io.firn.alert.rule.Rule;
 import io.firn.common.Spelling;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -75,6 +77,7 @@ public final class DryRun implements AutoCloseable {
 
   private final BiConsumer<Alert, String> onAlert;
   private final Detector detector;
+  private final Set<String> running;
   private final Map<String, Score> scores = new LinkedHashMap<>();
   private final Set<String> fieldsSeen = new TreeSet<>();
 
@@ -85,13 +88,14 @@ public final class DryRun implements AutoCloseable {
   private TopicPartition partition = new TopicPartition("", 0);
   private String place = "";
   private long offset;
-  private long clock = Long.MIN_VALUE;
+  private long clock = Long.MIN_VALUE / 4;
   private int unjudged;
   private boolean keySeen;
 
   /** Gives each row that the alerts table would get to the consumer, with its record's place. */
   public DryRun(AlertSettings settings, String connector, BiConsumer<Alert, String> onAlert) {
     this.onAlert = onAlert;
+    running = Rule.timedStateIds(settings.rules());
     settings.rules().forEach(rule -> scores.put(rule.name(), new Score(rule)));
     RuleMetrics metrics = new RuleMetrics(this::failed);
     detector =
@@ -113,12 +117,13 @@ public final class DryRun implements AutoCloseable {
     offset = record.originalKafkaOffset();
     partition = new TopicPartition(record.originalTopic(), record.originalKafkaPartition());
     Matches.Builder entry = new Matches.Builder(source());
+    long clockBefore = clock;
+    scores.values().forEach(score -> advanceClock(score.rule, record));
     boolean late = false;
     for (Match found : Match.takeFrom(record)) {
       Rule rule = found.rule();
-      score(rule.name()).matches += found.error() == null ? 1 : 0;
-      RuleMatch match = found.capture(record, error -> failed(rule.name(), error));
-      if (match != null) {
+      score(rule.name()).matches += found.steps() == 0 ? 0 : 1;
+      for (RuleMatch match : found.capture(record, error -> failed(rule.name(), error))) {
         entry.add(
             rule.version().definition(),
             0,
@@ -126,15 +131,16 @@ public final class DryRun implements AutoCloseable {
             AlertJson.of(record.keySchema(), record.key(), AlertJson.MAX_KEY),
             AlertJson.of(record.valueSchema(), record.value(), AlertJson.MAX_CONTENT),
             match);
-        if (rule.version().stateful()) {
-          long time = requireNonNull(match.time()).toEpochMilli();
-          late |= time < clock;
-          clock = Math.max(clock, time);
-        }
+        late |=
+            rule.version().stateful() && requireNonNull(match.time()).toEpochMilli() < clockBefore;
       }
     }
     if (entry.size() > 0) {
-      append(entry.build(clock), late);
+      append(entry.build(clock));
+    }
+    if ((!late && unjudged == 0) || ++unjudged >= MAX_UNJUDGED) {
+      tick();
+      detector.judge();
     }
     scores.values().forEach(score -> score.unseen.removeIf(path -> path.read(record) != null));
     if (record.value() instanceof Map<?, ?> value && fieldsSeen.size() < MAX_NAMES) {
@@ -142,19 +148,29 @@ public final class DryRun implements AutoCloseable {
     }
   }
 
-  private void append(byte[] body, boolean late) {
+  /** Any record's time counts, so that a silence is noticed although nothing matches. */
+  private void advanceClock(Rule rule, SinkRecord record) {
+    try {
+      Instant time = rule.version().stateful() ? rule.timeOf(record) : null;
+      clock = time == null ? clock : Math.max(clock, time.toEpochMilli());
+    } catch (RuleError e) {
+      // If the record is a match, capturing it reports this.
+    }
+  }
+
+  private void append(byte[] body) {
     journal.put(offset, new Stored(body, place));
     journalBytes += 200 + body.length;
     while (journalBytes > MAX_JOURNAL_BYTES) {
       journalBytes -= 200 + journal.pollFirstEntry().getValue().body.length;
     }
     detector.add(offset, Matches.read(new Decoder(body)));
-    if ((!late && unjudged == 0) || ++unjudged >= MAX_UNJUDGED) {
-      unjudged = 0;
-      Tick.Report report = new Tick.Report(source(), 0, offset + 1, clock, false);
-      detector.add(new Tick(clock, 1, Map.of(partition.topic(), 1), List.of(report)));
-      detector.judge();
-    }
+  }
+
+  private void tick() {
+    unjudged = 0;
+    Tick.Report report = new Tick.Report(source(), 0, offset + 1, clock, false);
+    detector.add(new Tick(clock, 1, Map.of(partition.topic(), 1), running, List.of(report)));
   }
 
   private Source source() {
@@ -163,6 +179,7 @@ public final class DryRun implements AutoCloseable {
 
   /** Judges the matches that are still waiting, since no more records will come. */
   public List<Outcome> finish() {
+    tick();
     detector.judgeAll();
     return scores.values().stream()
         .map(s -> new Outcome(s.rule.name(), s.matches, s.alerts, s.errors, notes(s)))

@@ -77,17 +77,18 @@ final class MatchWriter {
       }
     }
 
+    /** One rule's matches of one record go in one entry, or the second would look like a repeat. */
     void add(
         RuleDefinition rule,
         long offset,
         @Nullable String key,
         @Nullable String content,
-        RuleMatch match) {
+        List<RuleMatch> matches) {
       synchronized (MatchWriter.this) {
         Matches.Builder entry = entryFor(offset, content);
         long from = requireNonNullElse(coveredTo.put(rule.name(), offset + 1), readFrom);
         queuedBytes -= entry.size();
-        entry.add(rule, from, offset, key, content, match);
+        matches.forEach(match -> entry.add(rule, from, offset, key, content, match));
         queuedBytes += entry.size();
       }
     }

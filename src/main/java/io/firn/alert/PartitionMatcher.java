@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import com.google.common.hash.Hashing;
 import io.firn.alert.detect.RuleMetrics;
 import io.firn.alert.journal.AlertJson;
+import io.firn.alert.journal.RuleDefinition;
 import io.firn.alert.journal.RuleMatch;
 import io.firn.alert.journal.Source;
 import io.firn.alert.notify.Destination;
@@ -159,11 +160,11 @@ final class PartitionMatcher implements Alerting.Partition {
     String content = null;
     for (Match found : matches) {
       Rule rule = found.rule();
-      RuleMatch match = found.capture(record, error -> failed(rule, offset, error));
-      if (match != null && upgrade != null) {
-        match = upgrade.apply(rule, record, match);
+      List<RuleMatch> captured = found.capture(record, error -> failed(rule, offset, error));
+      if (upgrade != null) {
+        captured = upgrade.apply(rule, record, captured);
       }
-      if (match == null) {
+      if (captured.isEmpty()) {
         continue;
       }
       if (!rendered) {
@@ -171,7 +172,18 @@ final class PartitionMatcher implements Alerting.Partition {
         content = AlertJson.of(record.valueSchema(), record.value(), AlertJson.MAX_CONTENT);
         rendered = true;
       }
-      queueFor(rule, match).add(rule.version().definition(), offset, key, content, match);
+      RuleDefinition definition = rule.version().definition();
+      if (captured.size() == 1) {
+        queueFor(rule, captured.get(0)).add(definition, offset, key, content, captured);
+        continue;
+      }
+      for (MatchWriter.Queue queue : queues) {
+        List<RuleMatch> its =
+            captured.stream().filter(m -> queueFor(rule, m).equals(queue)).toList();
+        if (!its.isEmpty()) {
+          queue.add(definition, offset, key, content, its);
+        }
+      }
     }
   }
 

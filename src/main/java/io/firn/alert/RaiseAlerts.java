@@ -1,6 +1,5 @@
 package io.firn.alert;
 
-import io.firn.alert.expression.RuleError;
 import io.firn.alert.rule.Match;
 import io.firn.alert.rule.Rule;
 import io.firn.alert.rule.RuleParser;
@@ -14,7 +13,6 @@ import org.apache.kafka.connect.components.Versioned;
 import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.header.Headers;
 import org.apache.kafka.connect.transforms.Transformation;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Picks the records that meet a rule's {@code when}, for Firn's sink task to act on. An SMT hears
@@ -45,7 +43,7 @@ public final class RaiseAlerts<R extends ConnectRecord<R>> implements Transforma
   public R apply(R record) {
     Headers headers = null;
     for (int i = 0; i < rules.size(); i++) {
-      Match match = match(rules.get(i), record);
+      Match match = rules.get(i).match(record);
       if (match != null) {
         headers = headers == null ? record.headers().duplicate() : headers;
         headers.add(Match.HEADER, match, null);
@@ -63,15 +61,6 @@ public final class RaiseAlerts<R extends ConnectRecord<R>> implements Transforma
         record.value(),
         record.timestamp(),
         headers);
-  }
-
-  private static @Nullable Match match(Rule rule, ConnectRecord<?> record) {
-    try {
-      return rule.when().test(record) ? new Match(rule, null) : null;
-    } catch (RuleError e) {
-      // Thrown from here, it would fail the task or drop the record.
-      return new Match(rule, e.getMessage());
-    }
   }
 
   @Override

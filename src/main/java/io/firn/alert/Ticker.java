@@ -5,6 +5,7 @@ import io.firn.alert.journal.Entry;
 import io.firn.alert.journal.Journal;
 import io.firn.alert.journal.Source;
 import io.firn.alert.journal.Tick;
+import io.firn.alert.rule.Rule;
 import io.firn.common.Backoff;
 import io.firn.common.Failure;
 import java.time.Duration;
@@ -19,6 +20,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -71,6 +73,7 @@ final class Ticker {
 
   private final JournalAccess journal;
   private final SourceTopics topics;
+  private final Supplier<List<Rule>> rules;
   private final Executor jobs;
   private final LongSupplier clock;
   private final long intervalMillis;
@@ -95,11 +98,13 @@ final class Ticker {
   Ticker(
       JournalAccess journal,
       SourceTopics topics,
+      Supplier<List<Rule>> rules,
       Executor jobs,
       LongSupplier clock,
       long intervalMillis) {
     this.journal = journal;
     this.topics = topics;
+    this.rules = rules;
     this.jobs = jobs;
     this.clock = clock;
     this.intervalMillis = intervalMillis;
@@ -194,7 +199,9 @@ final class Ticker {
       }
       if (!reports.isEmpty()) {
         checkJournal(now);
-        write(new Tick(now, journal.partitions(), subscription, reports));
+        write(
+            new Tick(
+                now, journal.partitions(), subscription, Rule.timedStateIds(rules.get()), reports));
       }
     } catch (Failure e) {
       journalFailingSince = partitions.isEmpty() ? Long.MAX_VALUE : failingSince;

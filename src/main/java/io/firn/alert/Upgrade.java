@@ -16,7 +16,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.kafka.connect.sink.SinkRecord;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Carries one partition over from release 0.1.0, which kept its position for alerts in a mark after
@@ -82,16 +81,19 @@ final class Upgrade {
     return Math.min(first, written);
   }
 
-  /** The match with what is left to do for it, or null if the rule needs it no more. */
-  @Nullable RuleMatch apply(Rule rule, SinkRecord record, RuleMatch match) {
-    RuleVersion version = rule.version();
+  /** The matches with what is left to do for them, or none if the rule needs the record no more. */
+  List<RuleMatch> apply(Rule rule, SinkRecord record, List<RuleMatch> matches) {
     long offset = record.originalKafkaOffset();
     if (offset >= logEnd) {
-      return match;
+      return matches;
     }
-    if (offset < firstNeeded(version)) {
-      return null;
-    }
+    return offset < firstNeeded(rule.version())
+        ? List.of()
+        : matches.stream().map(match -> apply(rule, record, offset, match)).toList();
+  }
+
+  private RuleMatch apply(Rule rule, SinkRecord record, long offset, RuleMatch match) {
+    RuleVersion version = rule.version();
     List<Object> id =
         new ArrayList<>(
             List.of(

@@ -43,6 +43,21 @@ class AlertSettingsTest {
           r.having=true ¦ r.having ¦ needs a window
           r.window=1m § r.having=window.sum > 1 ¦ r.having ¦ needs a measure
           r.window=1m § r.having=window.avg > 1 ¦ r.having ¦ mean
+          r.window=1m § r.having=window.count < 1 ¦ r.having ¦ use absent
+          r.window=1m § r.having=window.count == 0 ¦ r.having ¦ use absent
+          r.window=1m § r.having=!(window.distinct > 0) § r.measure=key ¦ r.having ¦ use absent
+          r.window=1m § r.having=window.previous.sum > 1 ¦ r.having ¦ needs a measure
+          r.window=1m § r.having=window.previous.previous.count > 1 ¦ r.having ¦ window.previous
+          r.absent=1m § r.window=1m ¦ r.window ¦ with absent
+          r.absent=true ¦ r.absent ¦ length of time
+          r.absent=1m § r.message={{ window.count }} ¦ r.message ¦ Only a rule with having
+          r.first.seen=value.a ¦ r.window ¦ 30d
+          r.learn=1d ¦ r.learn ¦ first.seen
+          r.steps.1.when=true ¦ r.window ¦ 10m
+          r.window=1m § r.steps.1.times=2 ¦ r.steps.1.when ¦ needs a condition
+          r.window=1m § r.steps.1.when=true § r.steps.1.times=0 ¦ r.steps.1.times ¦ whole number
+          r.window=1m § r.steps.1.when=true § r.steps.1.absent=true ¦ r.steps.1.absent ¦ Only the last
+          r.window=1m § r.steps.1.when=true § r.steps.3.when=true ¦ r.steps.3.when ¦ no such setting
           r.wait=1m ¦ r.wait ¦ needs a window
           r.group.by=value.ip ¦ r.group.by ¦ no effect
           r.lateness=1m ¦ r.lateness ¦ no effect

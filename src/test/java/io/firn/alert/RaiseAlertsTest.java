@@ -70,7 +70,7 @@ class RaiseAlertsTest {
     SinkRecord record = transform.apply(RuleRun.record(0, key, 0.1, 0L));
     Match match = Match.takeFrom(record).get(0);
     Encoder out = new Encoder();
-    ValueFormat.write(out, match.capture(record, Assertions::fail).context());
+    ValueFormat.write(out, match.capture(record, Assertions::fail).get(0).context());
     Object captured = ValueFormat.read(new Decoder(out.toBytes()));
     return match.rule().version().context().bind(captured, Map.of("count", 2L));
   }

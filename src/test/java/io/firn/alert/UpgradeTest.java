@@ -36,7 +36,8 @@ class UpgradeTest {
 
   private static RuleMatch apply(Upgrade upgrade, Rule rule, long offset) {
     SinkRecord record = RuleRun.record(offset, "ann", "bad", NOON + 2);
-    return upgrade.apply(rule, record, new Match(rule, null).capture(record, Assertions::fail));
+    List<RuleMatch> matches = new Match(rule, 1, null).capture(record, Assertions::fail);
+    return upgrade.apply(rule, record, matches).stream().findFirst().orElse(null);
   }
 
   @Test

@@ -62,7 +62,7 @@ public final class Detector implements AutoCloseable {
   private final JudgedOffsets judged = new JudgedOffsets();
   private final Horizon horizon = new Horizon();
   private final HealthAlerts health = new HealthAlerts();
-  private final RuleState.Listener listener = new Listener();
+  private final RuleJudge.Listener listener = new Listener();
   private final Windows windows;
   private final List<Qualified> qualified = new ArrayList<>();
 
@@ -83,7 +83,7 @@ public final class Detector implements AutoCloseable {
     this.builder = builder;
     this.metrics = metrics;
     this.budget = budget;
-    windows = new Windows(listener);
+    windows = new Windows(listener, horizon::runsEverywhere);
   }
 
   /** Takes in an entry. Alerts that need a window or a quiet period wait for {@link #judge}. */
@@ -215,7 +215,7 @@ public final class Detector implements AutoCloseable {
   /** At the end of all input: judges every match, and lets no time pass. */
   public void judgeAll() {
     while (applyDeferred()) {}
-    windows.judge(Long.MAX_VALUE);
+    windows.judgeAll(horizon.time());
     buildAlerts();
   }
 
@@ -245,7 +245,14 @@ public final class Detector implements AutoCloseable {
   }
 
   private void forgetIfFull() {
-    while (windows.bytes() > budget.report(this, windows.bytes())) {
+    long limit = budget.report(this, windows.bytes());
+    if (windows.bytes() <= limit) {
+      return;
+    }
+    windows.thin();
+    buildAlerts();
+    // Stopping just under the limit would bring it back here at once.
+    while (windows.bytes() > limit / 8 * 7) {
       metrics.forgot(windows.forgetOldest(horizon.drainedUpTo()));
       buildAlerts();
     }
@@ -259,23 +266,31 @@ public final class Detector implements AutoCloseable {
       WindowMatch match = alert.match();
       if (match.journalOffset != fetched) {
         fetched = match.journalOffset;
-        items = itemsByRuleAndOffset(host.matchesAt(fetched));
+        items = itemsByKey(host.matchesAt(fetched));
       }
       raise(
           builder.build(
-              match, items.get(match.version.name() + " " + match.offset), alert.window()));
+              match,
+              items.get(itemKey(match.version.name(), match.offset, match.group.key)),
+              alert.window()));
     }
     qualified.clear();
   }
 
-  private static Map<String, Matches.Item> itemsByRuleAndOffset(@Nullable Matches matches) {
+  private static Map<String, Matches.Item> itemsByKey(@Nullable Matches matches) {
     Map<String, Matches.Item> items = new HashMap<>();
     if (matches != null) {
       for (Matches.Item item : matches.items()) {
-        items.put(matches.rules().get(item.rule()).rule().name() + " " + item.offset(), item);
+        String rule = matches.rules().get(item.rule()).rule().name();
+        items.put(itemKey(rule, item.offset(), item.match().group()), item);
       }
     }
     return items;
+  }
+
+  /** The steps of a sequence may put one record in several groups. */
+  private static String itemKey(String rule, long offset, String group) {
+    return rule + " " + offset + " " + group;
   }
 
   private void raise(RaisedAlert alert) {
@@ -367,7 +382,7 @@ public final class Detector implements AutoCloseable {
     budget.release(this);
   }
 
-  private final class Listener implements RuleState.Listener {
+  private final class Listener implements RuleJudge.Listener {
     @Override
     public void raise(WindowMatch match, Map<String, Object> window) {
       qualified.add(new Qualified(match, window));

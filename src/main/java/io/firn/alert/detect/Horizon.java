@@ -13,9 +13,11 @@ import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The wall time up to which the detector has seen everything: all that any source partition held at
@@ -52,6 +54,9 @@ final class Horizon {
     /** About the event time of the last entry that was applied. */
     private long eventTime = Long.MIN_VALUE;
 
+    /** From its task's latest tick. A snapshot leaves it out, and the next tick brings it back. */
+    private @Nullable Set<String> running;
+
     long appliedCompleteAt() {
       return deferred.isEmpty() ? completeAt : Math.min(completeAt, deferred.element().completeAt);
     }
@@ -86,6 +91,7 @@ final class Horizon {
       }
       progress.position = report.position();
       progress.lagging = report.lagging();
+      progress.running = tick.running();
       // The latest and not the greatest, so that a worker's wrong clock is undone with its cure.
       progress.completeAt = report.completeAt() > 0 ? report.completeAt() : progress.completeAt;
     }
@@ -120,6 +126,14 @@ final class Horizon {
       }
     }
     return time;
+  }
+
+  /** Whether no task has said that it lacks the rule with this state id. */
+  boolean runsEverywhere(String stateId) {
+    return partitions.entrySet().stream()
+        .filter(entry -> isRead(entry.getKey()))
+        .map(entry -> entry.getValue().running)
+        .allMatch(running -> running == null || running.contains(stateId));
   }
 
   long clock() {

@@ -1,89 +1,60 @@
 package io.firn.alert.detect;
 
-import static java.util.Objects.requireNonNull;
-
-import io.firn.alert.expression.Expression;
-import io.firn.alert.expression.RuleError;
 import io.firn.alert.journal.Decoder;
 import io.firn.alert.journal.Encoder;
 import io.firn.alert.journal.RuleMatch;
 import io.firn.alert.journal.Source;
 import io.firn.alert.journal.ValueFormat;
 import io.firn.alert.rule.RuleVersion;
-import java.util.ArrayDeque;
+import io.firn.alert.rule.Trigger;
 import java.util.ArrayList;
-import java.util.Collections;
-import java.util.Comparator;
-import java.util.Deque;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiPredicate;
+import java.util.function.BooleanSupplier;
 import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
 
 /**
- * One rule's windows and quiet periods, for all of its groups on one partition of the journal.
- * Versions of the rule share it, and each match is judged by the version that matched it.
+ * What one rule remembers of all its groups on one partition of the journal, and for how long.
+ * Versions of the rule share it.
  */
 final class RuleState {
-  /** Heap on a 64-bit JVM: a group with its map entry and lists, and one alert's moment. */
+  /** Heap on a 64-bit JVM: a group with its map entry and lists, an alert's moment, and a timer. */
   private static final int GROUP_BYTES = 180;
 
   private static final int ALERT_BYTES = 64;
+  private static final int TIMER_BYTES = 40;
 
   /** A snapshot stores a status as its index here. */
   private static final List<WindowMatch.Status> STATUSES =
       List.of(
           WindowMatch.Status.READY, WindowMatch.Status.WAITING, WindowMatch.Status.COUNTED_ONLY);
 
-  /** Hears what judging finds. */
-  interface Listener {
-    void raise(WindowMatch match, Map<String, Object> window);
-
-    void failed(RuleVersion version, RuleError error);
-
-    /** A match may be an alert, but part of what would tell has been forgotten. */
-    void neededForgotten(RuleVersion version);
-  }
-
-  private final Listener listener;
+  private final RuleJudge.Listener listener;
   private final Map<String, Group> groups = new HashMap<>();
-
-  /** The versions that the remembered matches have. */
-  private final Set<RuleVersion> versions = Collections.newSetFromMap(new IdentityHashMap<>());
-
-  /** Matches that are ready, and have not been judged yet. */
-  private List<WindowMatch> unjudged = new ArrayList<>();
-
-  /** In order of arrival. */
-  private final Deque<WindowMatch> waiting = new ArrayDeque<>(0);
+  private final Forgotten forgotten = new Forgotten();
+  private final RuleJudge judge;
 
   /** The version of the newest match. */
   private RuleVersion latest;
 
   private long items;
   private long bytes;
+  private long itemsAfterThinning;
 
   /** The horizon when it last looked for matches that have expired. */
   private long expiredAt;
 
-  /** The window or quiet period of a match before this event time may have lost something. */
-  private long incompleteBefore = Long.MIN_VALUE;
-
-  /** The horizon by which all that was forgotten would have expired anyway. */
-  private long incompleteUntil;
-
-  /** Whether alerts were among it, so that a new one may fall in a quiet period. */
-  private boolean forgotAlerts;
-
-  RuleState(RuleVersion version, Listener listener) {
+  RuleState(RuleVersion version, RuleJudge.Listener listener) {
     this.latest = version;
     this.listener = listener;
+    judge = new RuleJudge(listener, forgotten, () -> count(1, ALERT_BYTES));
   }
 
   void add(RuleVersion version, Moment moment, long journalOffset, RuleMatch match) {
@@ -104,20 +75,17 @@ final class RuleState {
             match.having(),
             status);
     if (version.window() > 0) {
-      remember(added);
+      added.group.add(added);
+      count(added);
     }
-    (status == WindowMatch.Status.WAITING ? waiting : unjudged).add(added);
-  }
-
-  private void remember(WindowMatch match) {
-    match.group.add(match);
-    versions.add(match.version);
-    count(1, match.bytes());
+    judge.add(added);
   }
 
   /** Takes in an alert that was raised before this detector started. */
-  void addAlert(String group, Moment alert) {
-    if (group(group).addAlert(alert)) {
+  void addAlert(String key, Moment alert) {
+    Group group = group(key);
+    if (!group.hasAlert(alert)) {
+      group.addAlert(alert);
       count(1, ALERT_BYTES);
     }
   }
@@ -125,8 +93,7 @@ final class RuleState {
   /** Whether it remembers a match that the alert is of, or keeps quiet. */
   boolean hasMatchNear(String key, Moment alert) {
     Group group = groups.get(key);
-    return group != null
-        && versions.stream().anyMatch(v -> group.hasMatchNear(alert.time, v.quiet()));
+    return group != null && group.hasMatchNear(alert.time, judge.longestQuiet());
   }
 
   private Group group(String key) {
@@ -143,159 +110,95 @@ final class RuleState {
     return GROUP_BYTES + 2L * key.length();
   }
 
-  private void count(int moreItems, long moreBytes) {
+  private void count(WindowMatch match) {
+    judge.noteVersion(match.version);
+    count(1, match.bytes());
+  }
+
+  private void count(long moreItems, long moreBytes) {
     items += moreItems;
     bytes += moreBytes;
   }
 
-  /** Judges the matches that have come since the last call, and those whose wait is over. */
-  void judge(long horizon) {
-    while (!waiting.isEmpty()
-        && waiting.element().arrival + waiting.element().version.waitMillis() <= horizon) {
-      stopWaiting(waiting.remove());
-    }
-    if (unjudged.isEmpty()) {
+  /**
+   * Raises the alerts that are due.
+   *
+   * @param running whether every task still runs the rule. If not, a silence means nothing.
+   */
+  void judge(long horizon, BooleanSupplier running) {
+    judge.judge(horizon);
+    if (!judge.hasTimerDue(horizon)) {
       return;
     }
-    List<WindowMatch> matches = unjudged;
-    unjudged = new ArrayList<>();
-    matches.sort(Moment.ORDER);
-    long longestWindow = versions.stream().mapToLong(RuleVersion::window).max().orElse(0);
-    Map<Group, Integer> judgedBelow = new HashMap<>();
-    for (WindowMatch match : matches) {
-      if (match.version.window() == 0) {
-        if (isCandidate(match)) {
-          raise(match, Map.of());
-        }
-        continue;
-      }
-      // The match lies in the windows of the matches after it, so those are judged again with it.
-      List<WindowMatch> all = match.group.matches();
-      int from = judgedBelow.getOrDefault(match.group, 0);
-      if (from < all.size()) {
-        from = Math.max(from, Collections.binarySearch(all, match, Moment.ORDER));
-        int to = Moment.firstAfter(all, match.time + Moment.micros(longestWindow) - 1);
-        judgeRun(match.group, from, to - 1);
-        judgedBelow.put(match.group, Math.max(from, to));
-      }
+    if (running.getAsBoolean()) {
+      judge.fireTimers(horizon);
+    } else {
+      // All of it, or the time without the rule would look like a gap should the rule come back.
+      remove(match -> true, (group, alert) -> false);
     }
   }
 
-  private void stopWaiting(WindowMatch match) {
-    match.stopWaiting();
-    unjudged.add(match);
-  }
-
-  /**
-   * Judges a group's matches from one index to another, both included. It halves the run, and skips
-   * a half that cannot hold an alert, so one late match does not cost a visit to its whole window.
-   */
-  private void judgeRun(Group group, int first, int last) {
-    if (first == last) {
-      judgeOne(group, first);
-    } else if (first < last && mayHoldAlert(group, first, last)) {
-      int middle = (first + last) >>> 1;
-      judgeRun(group, first, middle);
-      judgeRun(group, middle + 1, last);
-    }
-  }
-
-  private boolean mayHoldAlert(Group group, int first, int last) {
-    long firstTime = group.matches().get(first).time;
-    long lastTime = group.matches().get(last).time;
-    for (RuleVersion version : versions) {
-      if (!group.isQuiet(firstTime, lastTime, version.quiet())
-          && mayQualify(version, group, first, last)) {
-        return true;
-      }
-    }
-    return false;
-  }
-
-  /**
-   * A condition that stays true as a window grows is false for every part of a run that fails it.
-   */
-  private boolean mayQualify(RuleVersion version, Group group, int first, int last) {
-    Expression having = requireNonNull(version.having());
-    try {
-      if (version.waits()
-          || having.usesRecord()
-          || having.test(List.of(), group.window(version, first, last))) {
-        return true;
-      }
-    } catch (RuleError e) {
-      // Each match will report it.
-      return true;
-    }
-    if (group.matches().get(first).time < incompleteBefore) {
-      listener.neededForgotten(version);
-    }
-    return false;
-  }
-
-  private void judgeOne(Group group, int index) {
-    WindowMatch match = group.matches().get(index);
-    if (!isCandidate(match)) {
-      return;
-    }
-    RuleVersion version = match.version;
-    boolean incomplete = match.time < incompleteBefore;
-    try {
-      Map<String, Object> window = group.window(version, index, index);
-      // On part of a window, only a condition that stays true can be believed.
-      if (!(incomplete && version.waits())
-          && requireNonNull(version.having()).test(match.having, window)) {
-        raise(match, window);
-      } else if (incomplete) {
-        listener.neededForgotten(version);
-      }
-    } catch (RuleError e) {
-      listener.failed(version, e);
-    }
-  }
-
-  private static boolean isCandidate(WindowMatch match) {
-    return match.status() == WindowMatch.Status.READY
-        && !match.group.isQuiet(match.time, match.time, match.version.quiet());
-  }
-
-  private void raise(WindowMatch match, Map<String, Object> window) {
-    if (match.group.addAlert(new Moment(match.time, match.source, match.offset, match.arrival))) {
-      count(1, ALERT_BYTES);
-      listener.raise(match, window);
-      if (match.time < incompleteBefore && match.version.quiet() > 0 && forgotAlerts) {
-        listener.neededForgotten(match.version);
-      }
-    }
+  /** At the end of all input: judges every match, and lets no time pass. */
+  void judgeAll(long horizon) {
+    judge.judge(Long.MAX_VALUE);
+    judge.fireTimersAtEnd(horizon);
   }
 
   /** Drops what the horizon has passed. Call it after {@link #judge}. */
-  void expire(long horizon) {
+  void expire(long horizon, BooleanSupplier running) {
+    if (items > 2 * itemsAfterThinning + 1000) {
+      thin();
+    }
     // A search visits everything, so a match is searched for about four times in its life.
     if (Math.abs(horizon - expiredAt) < Math.max(1000, lifetime(latest) / 4)) {
       return;
     }
     expiredAt = horizon;
-    if (horizon >= incompleteUntil) {
-      incompleteBefore = Long.MIN_VALUE;
-      forgotAlerts = false;
-    }
+    forgotten.expire(horizon);
     Map<Group, Long> neededAfter = new HashMap<>();
-    for (WindowMatch match : waiting) {
-      neededAfter.merge(match.group, match.time - Moment.micros(match.version.window()), Math::min);
-    }
+    judge
+        .pending()
+        .forEach(
+            match ->
+                neededAfter.merge(
+                    match.group, match.time - Moment.micros(match.version.span()), Math::min));
+    boolean keepsFirst = learns() && running.getAsBoolean();
     remove(
         match ->
             match.arrival + Math.max(lifetime(match.version), lifetime(latest)) <= horizon
-                && match.time <= neededAfter.getOrDefault(match.group, Long.MAX_VALUE),
+                && match.time <= neededAfter.getOrDefault(match.group, Long.MAX_VALUE)
+                && !(keepsFirst && isFirst(match)),
         // A match that is still here may yet be judged, and must then find the alerts near it.
         (group, alert) ->
             alert.arrival + lifetime(latest) + latest.quiet() <= horizon
                 && !group.hasMatchNear(alert.time, latest.quiet()));
   }
 
+  /** A rule that learns keeps each group's first match, or a dormant group would learn again. */
+  private boolean learns() {
+    return latest.trigger() instanceof Trigger.FirstSeen firstSeen && firstSeen.learn() > 0;
+  }
+
+  private static boolean isFirst(WindowMatch match) {
+    return match.group.matches().get(0).equals(match);
+  }
+
   private static long lifetime(RuleVersion version) {
-    return version.window() + version.lateness();
+    return version.span() + version.lateness();
+  }
+
+  /**
+   * Drops the matches that no verdict of an absence or first-seen rule can depend on. With a window
+   * of 10 minutes and one value at 0:00, 0:04 and 0:09, whatever 0:04 covers the other two cover.
+   */
+  void thin() {
+    if (latest.trigger() instanceof Trigger.Absence
+        || latest.trigger() instanceof Trigger.FirstSeen) {
+      Set<WindowMatch> covered = new HashSet<>();
+      groups.values().forEach(group -> group.findCovered(covered::add));
+      remove(covered::contains, (group, alert) -> false);
+    }
+    itemsAfterThinning = items;
   }
 
   /** Gives, for each match and alert, the event time from which it is of no more use. */
@@ -306,15 +209,17 @@ final class RuleState {
     }
   }
 
-  private static long end(WindowMatch match) {
-    return match.time + Moment.micros(match.version.window());
+  private long end(WindowMatch match) {
+    List<WindowMatch> all = match.group.matches();
+    WindowMatch lastOfUse = learns() && isFirst(match) ? all.get(all.size() - 1) : match;
+    return lastOfUse.time + Moment.micros(lastOfUse.version.span());
   }
 
   /**
    * An alert outlasts the matches that it keeps quiet, since a late match has them judged again.
    */
   private long alertEnd(Moment alert) {
-    return quietEnd(alert) + Moment.micros(latest.window());
+    return quietEnd(alert) + Moment.micros(latest.span());
   }
 
   private long quietEnd(Moment alert) {
@@ -324,51 +229,39 @@ final class RuleState {
   /**
    * Frees memory by forgetting all whose {@linkplain #forEachEnd end} is not after the cutoff.
    *
-   * @param readUpTo the event time that every partition with a backlog has reached. The horizon
-   *     stands still in a backlog, so matches well before this time stop waiting for it.
+   * @param readUpTo the event time that every partition with a backlog has reached
    * @return how many matches were forgotten
    */
   long forget(long cutoff, long readUpTo) {
-    waiting.removeIf(
-        match -> {
-          boolean whole = match.time + Moment.micros(match.version.waitMillis()) < readUpTo;
-          if (whole && match.time < cutoff) {
-            stopWaiting(match);
-          }
-          return match.status() == WindowMatch.Status.READY;
-        });
-    judge(Long.MIN_VALUE);
-    waiting.removeIf(
-        match -> {
-          if (end(match) <= cutoff) {
-            listener.neededForgotten(match.version);
-          }
-          return end(match) <= cutoff;
-        });
+    judge.judgeBeforeForgetting(cutoff, readUpTo);
+    boolean losesFirst =
+        learns()
+            && groups.values().stream()
+                .anyMatch(
+                    group -> !group.matches().isEmpty() && end(group.matches().get(0)) <= cutoff);
+    if (losesFirst || judge.pending().anyMatch(match -> end(match) <= cutoff)) {
+      listener.neededForgotten(latest);
+    }
     return remove(
-        match -> forgets(match, end(match), cutoff),
-        (group, alert) -> {
-          boolean forgotten = alertEnd(alert) <= cutoff && forgets(alert, quietEnd(alert), cutoff);
-          forgotAlerts |= forgotten;
-          return forgotten;
-        });
+        match -> forgets(match, end(match), cutoff, false),
+        (group, alert) ->
+            alertEnd(alert) <= cutoff && forgets(alert, quietEnd(alert), cutoff, true));
   }
 
-  private boolean forgets(Moment moment, long end, long cutoff) {
+  private boolean forgets(Moment moment, long end, long cutoff, boolean alert) {
     if (end <= cutoff) {
-      incompleteBefore = Math.max(incompleteBefore, end);
-      incompleteUntil =
-          Math.max(incompleteUntil, moment.arrival + lifetime(latest) + latest.quiet());
+      forgotten.add(end, moment.arrival + lifetime(latest) + latest.quiet(), alert);
     }
     return end <= cutoff;
   }
 
   /** Removes, counts what is left, and returns how many matches went. */
   private long remove(Predicate<WindowMatch> match, BiPredicate<Group, Moment> alert) {
+    judge.drop(match);
+    judge.clearVersions();
     long removed = 0;
     items = 0;
     bytes = 0;
-    versions.clear();
     for (Iterator<Group> all = groups.values().iterator(); all.hasNext(); ) {
       Group group = all.next();
       int before = group.matches().size();
@@ -376,15 +269,13 @@ final class RuleState {
       removed += before - group.matches().size();
       if (group.isEmpty()) {
         all.remove();
-        continue;
-      }
-      count(1, groupBytes(group.key));
-      count(group.alerts().size(), (long) group.alerts().size() * ALERT_BYTES);
-      for (WindowMatch kept : group.matches()) {
-        versions.add(kept.version);
-        count(1, kept.bytes());
+      } else {
+        count(1, groupBytes(group.key));
+        count(group.alerts().size(), (long) group.alerts().size() * ALERT_BYTES);
+        group.matches().forEach(this::count);
       }
     }
+    itemsAfterThinning = Math.min(itemsAfterThinning, items);
     return removed;
   }
 
@@ -394,52 +285,62 @@ final class RuleState {
   }
 
   long bytes() {
-    return bytes;
+    return bytes + (long) judge.timers().size() * TIMER_BYTES;
   }
 
   boolean isEmpty() {
-    return items == 0 && incompleteBefore == Long.MIN_VALUE;
+    return items == 0 && forgotten.isEmpty();
+  }
+
+  String stateId() {
+    return latest.definition().stateId();
   }
 
   /** Call it after {@link #judge}. Versions and sources are written by the given tables. */
-  void save(Encoder out, SymbolTable<RuleVersion> versionTable, SymbolTable<Source> sourceTable) {
-    versionTable.write(out, latest);
-    out.number(incompleteBefore).number(incompleteUntil).flag(forgotAlerts).extension();
+  void save(Encoder out, SymbolTable<RuleVersion> versions, SymbolTable<Source> sources) {
+    versions.write(out, latest);
+    forgotten.save(out);
+    out.extension();
     out.list(
         groups.values(),
         group -> {
           out.text(group.key);
-          out.list(group.alerts(), alert -> write(out, alert, sourceTable));
+          out.list(group.alerts(), alert -> write(out, alert, sources));
           out.list(
               group.matches(),
               match -> {
-                write(out, match, sourceTable);
-                versionTable.write(out, match.version);
+                write(out, match, sources);
+                versions.write(out, match.version);
                 out.number(match.journalOffset);
                 ValueFormat.write(out, match.measure);
                 ValueFormat.write(out, match.having);
                 out.number(STATUSES.indexOf(match.status()));
               });
         });
+    out.list(
+        judge.timers(),
+        timer -> {
+          Group group = timer.match().group;
+          out.text(group.key).number(group.indexOf(timer.match()));
+          out.number(timer.dueAt()).number(timer.deadline());
+        });
   }
 
-  private static void write(Encoder out, Moment moment, SymbolTable<Source> sourceTable) {
-    sourceTable.write(out.number(moment.time), moment.source);
+  private static void write(Encoder out, Moment moment, SymbolTable<Source> sources) {
+    sources.write(out.number(moment.time), moment.source);
     out.number(moment.offset).number(moment.arrival);
   }
 
   static RuleState restore(
       Decoder in,
-      SymbolTable<RuleVersion> versionTable,
-      SymbolTable<Source> sourceTable,
-      Listener listener) {
-    RuleState state = new RuleState(versionTable.read(in), listener);
-    state.incompleteBefore = in.number();
-    state.incompleteUntil = in.number();
-    state.forgotAlerts = in.flag();
+      SymbolTable<RuleVersion> versions,
+      SymbolTable<Source> sources,
+      RuleJudge.Listener listener) {
+    RuleState state = new RuleState(versions.read(in), listener);
+    state.forgotten.restore(in);
     in.extension();
     Supplier<Moment> moment =
-        () -> new Moment(in.number(), sourceTable.read(in), in.number(), in.number());
+        () -> new Moment(in.number(), sources.read(in), in.number(), in.number());
     List<WindowMatch> waiting = new ArrayList<>();
     in.repeat(
         () -> {
@@ -450,24 +351,25 @@ final class RuleState {
                 WindowMatch match =
                     new WindowMatch(
                         moment.get(),
-                        versionTable.read(in),
+                        versions.read(in),
                         group,
                         in.number(),
                         ValueFormat.read(in),
                         ValueFormat.readList(in),
                         STATUSES.get(in.integer()));
-                state.remember(match);
+                group.add(match);
+                state.count(match);
                 if (match.status() == WindowMatch.Status.WAITING) {
                   waiting.add(match);
                 }
               });
         });
-    waiting.sort(Comparator.comparingLong(match -> match.arrival));
-    state.waiting.addAll(waiting);
+    state.judge.restore(
+        waiting,
+        in.list(
+            () ->
+                new RuleJudge.Timer(
+                    state.group(in.text()).matches().get(in.integer()), in.number(), in.number())));
     return state;
-  }
-
-  String stateId() {
-    return latest.definition().stateId();
   }
 }

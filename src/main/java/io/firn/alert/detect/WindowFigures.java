@@ -19,34 +19,21 @@ import org.jspecify.annotations.Nullable;
  * lets a value be taken out again.
  */
 final class WindowFigures {
-  private final Set<String> names;
-  private final boolean sums;
-  private final @Nullable TreeMap<Double, Integer> sorted;
-  private final @Nullable Map<String, Integer> distinct;
+  private Set<String> names = Set.of();
+  private boolean sums;
+  private @Nullable TreeMap<Double, Integer> sorted;
+  private @Nullable Map<String, Integer> distinct;
   private int from;
   private int to;
   private long numbers;
   private BigDecimal sum = BigDecimal.ZERO;
   private BigDecimal squares = BigDecimal.ZERO;
 
-  WindowFigures(Set<String> names) {
-    this.names = names;
-    sums = names.contains("sum") || names.contains("mean") || names.contains("stddev");
-    sorted = names.contains("min") || names.contains("max") ? new TreeMap<>() : null;
-    distinct = names.contains("distinct") ? new HashMap<>() : null;
-  }
-
-  /** Whether sliding to that run gives those figures, and for less work than starting afresh. */
-  boolean canSlideTo(Set<String> wanted, int newFrom, int newTo) {
-    return names.equals(wanted)
-        && Math.abs(newFrom - from) + Math.abs(newTo - to) <= newTo - newFrom;
-  }
-
   /** Covers the matches from one index up to, but not including, the other. */
-  void slideTo(List<WindowMatch> matches, int newFrom, int newTo) {
-    if (from == to) {
-      from = newFrom;
-      to = newFrom;
+  WindowFigures cover(List<WindowMatch> matches, Set<String> wanted, int newFrom, int newTo) {
+    boolean overlapsMuch = Math.abs(newFrom - from) + Math.abs(newTo - to) < newTo - newFrom;
+    if (from == to || !overlapsMuch || !names.equals(wanted)) {
+      clear(wanted, newFrom);
     }
     while (to < newTo) {
       count(matches.get(to++), 1);
@@ -58,6 +45,25 @@ final class WindowFigures {
       count(matches.get(from++), -1);
     }
     dropFrom(matches, newTo);
+    return this;
+  }
+
+  private void clear(Set<String> wanted, int index) {
+    names = wanted;
+    sums = names.contains("sum") || names.contains("mean") || names.contains("stddev");
+    sorted = names.contains("min") || names.contains("max") ? new TreeMap<>() : null;
+    distinct = names.contains("distinct") ? new HashMap<>() : null;
+    from = index;
+    to = index;
+    numbers = 0;
+    sum = BigDecimal.ZERO;
+    squares = BigDecimal.ZERO;
+  }
+
+  /** How many matches of the run have this one's measure. */
+  int countOf(WindowMatch match) {
+    return requireNonNull(distinct)
+        .getOrDefault(Measure.distinctKey(requireNonNull(match.measure)), 0);
   }
 
   /** Lets go of the matches from that index on, before the list changes there. */
@@ -95,7 +101,8 @@ final class WindowFigures {
   Map<String, Object> values() {
     Map<String, Object> values = new LinkedHashMap<>();
     for (String name : names) {
-      if (numbers > 0 || name.equals("count") || name.equals("distinct")) {
+      // An empty window has no min, max, mean or stddev, which makes them missing fields.
+      if (numbers > 0 || name.equals("count") || name.equals("distinct") || name.equals("sum")) {
         values.put(name, value(name));
       }
     }

@@ -12,13 +12,15 @@ import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Queue;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Predicate;
 import java.util.stream.LongStream;
 
 /** The state of all the rules that keep any, on one partition of the journal. */
 final class Windows {
   private static final int SAMPLE_SIZE = 1000;
 
-  private final RuleState.Listener listener;
+  private final RuleJudge.Listener listener;
+  private final Predicate<String> running;
   private final Map<String, RuleState> rules = new LinkedHashMap<>();
 
   /**
@@ -28,7 +30,9 @@ final class Windows {
    */
   private final Map<List<String>, Queue<Moment>> unclaimedAlerts = new HashMap<>();
 
-  Windows(RuleState.Listener listener) {
+  /** The predicate says whether every task still runs the rule with that state id. */
+  Windows(RuleJudge.Listener listener, Predicate<String> running) {
+    this.running = running;
     this.listener = listener;
   }
 
@@ -68,21 +72,31 @@ final class Windows {
   }
 
   void judge(long horizon) {
-    rules.values().forEach(state -> state.judge(horizon));
+    rules.forEach((id, state) -> state.judge(horizon, () -> running.test(id)));
+  }
+
+  void judgeAll(long horizon) {
+    rules.values().forEach(state -> state.judgeAll(horizon));
+  }
+
+  /** Frees what it can with no loss. */
+  void thin() {
+    judge(Long.MIN_VALUE);
+    rules.values().forEach(RuleState::thin);
   }
 
   void expire(long horizon) {
-    rules.values().forEach(state -> state.expire(horizon));
+    rules.forEach((id, state) -> state.expire(horizon, () -> running.test(id)));
     rules.values().removeIf(RuleState::isEmpty);
   }
 
   /**
-   * Forgets about a quarter of everything: what event time leaves behind first.
+   * Forgets about a quarter of everything: what event time leaves behind first. Call it after
+   * {@link #thin}.
    *
    * @return how many matches were forgotten
    */
   long forgetOldest(long readUpTo) {
-    judge(Long.MIN_VALUE);
     long every = Math.max(1, items() / SAMPLE_SIZE);
     AtomicLong seen = new AtomicLong();
     LongStream.Builder sample = LongStream.builder();

@@ -84,12 +84,12 @@ public final class Expression {
       }
       return root;
     }
-    Object figure = path.steps().size() == 1 ? path.steps().get(0) : "";
+    String figure = path.figure().replaceFirst("^previous\\.", "");
     if (!COUNTS.contains(figure) && !STATISTICS.contains(figure)) {
       throw new IllegalArgumentException(
           "There is no "
               + path
-              + ". A window has count, sum, min, max, mean, stddev and distinct.");
+              + ". A window has count, sum, min, max, mean, stddev and distinct, and so has window.previous.");
     }
     return COUNTS.contains(figure) ? SimpleType.INT : SimpleType.DOUBLE;
   }
@@ -173,9 +173,7 @@ public final class Expression {
 
   /** As {@link #evaluate(ConnectRecord)}, on what {@link #capture} gave. */
   public @Nullable Object evaluate(List<?> captured, Map<String, Object> window) {
-    return run(
-        path ->
-            path.isWindow() ? window.get(path.steps().get(0)) : captured.get(fields.indexOf(path)));
+    return run(path -> path.isWindow() ? path.descend(window) : captured.get(fields.indexOf(path)));
   }
 
   private @Nullable Object run(Function<FieldPath, @Nullable Object> reader) {

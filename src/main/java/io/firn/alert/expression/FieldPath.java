@@ -20,6 +20,11 @@ public record FieldPath(String root, List<Object> steps) {
     return root.equals(WINDOW);
   }
 
+  /** Of a path into the window, such as {@code count} or {@code previous.sum}. */
+  public String figure() {
+    return steps.stream().map(Object::toString).collect(Collectors.joining("."));
+  }
+
   FieldPath then(Object step) {
     List<Object> longer = new ArrayList<>(steps);
     longer.add(step);
@@ -40,6 +45,12 @@ public record FieldPath(String root, List<Object> steps) {
               record.timestamp() == null ? null : Instant.ofEpochMilli(record.timestamp());
           default -> throw new IllegalStateException(root);
         };
+    return descend(value);
+  }
+
+  /** What the steps lead to from the root's value, or null. */
+  @Nullable Object descend(@Nullable Object rootValue) {
+    Object value = rootValue;
     for (int i = 0; i < steps.size() && value != null; i++) {
       value = Values.child(value, steps.get(i));
     }

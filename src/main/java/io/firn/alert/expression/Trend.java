@@ -36,8 +36,8 @@ enum Trend {
     if (path == null || !path.isWindow()) {
       return CONSTANT;
     }
-    return switch (path.steps().get(0).toString()) {
-      case "count", "distinct", "max" -> RISING;
+    return switch (path.figure()) {
+      case "count", "distinct", "max", "previous.count", "previous.distinct" -> RISING;
       case "min" -> FALLING;
       default -> EITHER;
     };

@@ -2,6 +2,7 @@ package io.firn.alert.journal;
 
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 
 /**
@@ -11,9 +12,15 @@ import java.util.TreeMap;
  * @param time just before the task asked Kafka about the topics
  * @param journalPartitions over how many partitions of the journal the task spreads its groups
  * @param subscription the partition count of every topic that the connector reads
+ * @param running the state ids of the task's rules that act on time passing. Without them, a rule
+ *     that was removed could not be told from records that had stopped coming.
  */
 public record Tick(
-    long time, int journalPartitions, Map<String, Integer> subscription, List<Report> reports) {
+    long time,
+    int journalPartitions,
+    Map<String, Integer> subscription,
+    Set<String> running,
+    List<Report> reports) {
 
   /**
    * One source partition.
@@ -30,6 +37,7 @@ public record Tick(
   public byte[] toBytes() {
     Encoder out = new Encoder().number(time).number(journalPartitions);
     out.list(subscription.entrySet(), topic -> out.text(topic.getKey()).number(topic.getValue()));
+    out.list(running, out::text);
     out.list(
         reports,
         report -> {
@@ -45,9 +53,10 @@ public record Tick(
     int journalPartitions = in.integer();
     Map<String, Integer> subscription = new TreeMap<>();
     in.repeat(() -> subscription.put(in.text(), in.integer()));
+    Set<String> running = Set.copyOf(in.list(in::text));
     List<Report> reports =
         in.list(
             () -> new Report(Source.read(in), in.number(), in.number(), in.number(), in.flag()));
-    return new Tick(time, journalPartitions, subscription, reports);
+    return new Tick(time, journalPartitions, subscription, running, reports);
   }
 }

@@ -15,9 +15,11 @@ import org.jspecify.annotations.Nullable;
  * What the SMT tells the task about one rule and one record. It travels as a header's value, and is
  * known by its class, which no producer's bytes can become.
  *
- * @param error why the rule could not be evaluated, or null if it matched
+ * @param steps a bit for each step of a sequence that the record meets, 1 for a match of any other
+ *     rule, and 0 if there is only an error
+ * @param error why a condition could not be evaluated, or null
  */
-public record Match(Rule rule, @Nullable String error) implements HiddenHeader {
+public record Match(Rule rule, long steps, @Nullable String error) implements HiddenHeader {
   public static final String HEADER = "firn.alert";
 
   /** Removes the SMT's headers, and leaves a producer's header of the same name. */
@@ -35,17 +37,18 @@ public record Match(Rule rule, @Nullable String error) implements HiddenHeader {
     return matches;
   }
 
-  /** What the journal must hold of it, or null if the rule cannot use the record after all. */
-  public @Nullable RuleMatch capture(SinkRecord record, Consumer<String> errors) {
+  /** What the journal must hold of it, which is nothing if the rule cannot use the record. */
+  public List<RuleMatch> capture(SinkRecord record, Consumer<String> errors) {
     if (error != null) {
       errors.accept(error);
-      return null;
     }
     try {
-      return rule.capture(record, failure -> errors.accept(failure.getMessage()));
+      return steps == 0
+          ? List.of()
+          : rule.capture(record, steps, failure -> errors.accept(failure.getMessage()));
     } catch (RuleError e) {
       errors.accept(e.getMessage());
-      return null;
+      return List.of();
     }
   }
 }

@@ -1,5 +1,7 @@
 package io.firn.alert.rule;
 
+import static java.util.Objects.requireNonNull;
+
 import io.firn.alert.expression.Expression;
 import io.firn.alert.expression.FieldPath;
 import io.firn.alert.expression.RuleError;
@@ -8,26 +10,38 @@ import io.firn.alert.journal.RuleMatch;
 import java.time.Instant;
 import java.time.OffsetDateTime;
 import java.time.format.DateTimeParseException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
  * A compiled rule: which records it matches, and their time, group and measure.
  *
+ * @param when null for a sequence whose steps say it all
+ * @param measure for a rule with {@code first.seen}, that value
  * @param groupBy null to group by the record's key
  * @param perPartition whether each source partition has groups of its own
  */
 public record Rule(
-    Expression when,
+    @Nullable Expression when,
     @Nullable Expression time,
     @Nullable Expression groupBy,
     boolean perPartition,
     @Nullable Expression measure,
+    List<Step> steps,
     RuleVersion version) {
+  /** One step of a sequence. It has the rule's {@code groupBy} unless it names its own. */
+  public record Step(Expression when, @Nullable Expression groupBy) {}
+
   private static final Instant FIRST = Instant.parse("0001-01-01T00:00:00Z");
   private static final Instant LAST = Instant.parse("9999-12-31T23:59:59.999Z");
 
@@ -41,8 +55,44 @@ public record Rule(
     return version.name();
   }
 
-  /** Null if a field that the rule needs is missing. Throws RuleError if one is unusable. */
-  @Nullable RuleMatch capture(SinkRecord record, Consumer<RuleError> errors) {
+  /** The state ids of the rules that act on time passing, and not only on records. */
+  public static Set<String> timedStateIds(List<Rule> rules) {
+    return rules.stream()
+        .map(Rule::version)
+        .filter(version -> version.waits() && !(version.trigger() instanceof Trigger.Threshold))
+        .map(version -> version.definition().stateId())
+        .collect(Collectors.toSet());
+  }
+
+  /** Null if the record neither matches nor causes an error. */
+  public @Nullable Match match(ConnectRecord<?> record) {
+    try {
+      if (when != null && !when.test(record)) {
+        return null;
+      }
+    } catch (RuleError e) {
+      // Thrown from the transform, it would fail the task or drop the record.
+      return new Match(this, 0, e.getMessage());
+    }
+    long met = steps.isEmpty() ? 1 : 0;
+    String error = null;
+    for (int step = 0; step < steps.size(); step++) {
+      try {
+        met |= steps.get(step).when.test(record) ? 1L << step : 0;
+      } catch (RuleError e) {
+        error = e.getMessage();
+      }
+    }
+    return met == 0 && error == null ? null : new Match(this, met, error);
+  }
+
+  /**
+   * What the journal must hold of a matching record: one match for each group that it is in, and
+   * none if a field that the rule needs is missing. Throws RuleError if one is unusable.
+   *
+   * @param met a bit for each step that the record meets
+   */
+  List<RuleMatch> capture(SinkRecord record, long met, Consumer<RuleError> errors) {
     Instant eventTime = null;
     try {
       eventTime = timeOf(record);
@@ -50,18 +100,54 @@ public record Rule(
       // A rule that needs no time still raises its alert.
       errors.accept(e);
     }
-    Object group = groupValue(record);
+    if (version.stateful() && eventTime == null) {
+      if (time == null && record.timestamp() == null) {
+        throw new RuleError(
+            "the record has no timestamp, and was not counted. Set the rule's time");
+      }
+      return List.of();
+    }
+    if (!steps.isEmpty()) {
+      return captureSteps(record, met, eventTime, errors);
+    }
+    Object group = groupValue(groupBy, record);
     Object measured = measure == null ? null : measure.evaluate(record);
-    if (version.stateful() && eventTime == null && time == null && record.timestamp() == null) {
-      throw new RuleError("the record has no timestamp, and was not counted. Set the rule's time");
+    if ((groupBy != null && group == null) || (measure != null && measured == null)) {
+      return List.of();
     }
-    if ((version.stateful() && eventTime == null)
-        || (groupBy != null && group == null)
-        || (measure != null && measured == null)) {
-      return null;
+    Object kept = measured == null ? null : measureOf(measured);
+    return List.of(capture(record, eventTime, textOf(group), kept, errors));
+  }
+
+  private List<RuleMatch> captureSteps(
+      SinkRecord record, long met, @Nullable Instant eventTime, Consumer<RuleError> errors) {
+    Map<@Nullable String, Long> stepsByGroup = new LinkedHashMap<>();
+    for (int step = 0; step < steps.size(); step++) {
+      if ((met & (1L << step)) != 0) {
+        Expression stepGroupBy = steps.get(step).groupBy;
+        Object group = groupValue(stepGroupBy, record);
+        if (group != null || stepGroupBy == null) {
+          stepsByGroup.merge(textOf(group), 1L << step, Long::sum);
+        }
+      }
     }
-    String groupText = group == null ? null : Values.text(group);
+    List<RuleMatch> matches = new ArrayList<>();
+    stepsByGroup.forEach(
+        (group, bits) -> matches.add(capture(record, eventTime, group, bits, errors)));
+    return matches;
+  }
+
+  private RuleMatch capture(
+      SinkRecord record,
+      @Nullable Instant eventTime,
+      @Nullable String groupText,
+      @Nullable Object measured,
+      Consumer<RuleError> errors) {
     Expression having = version.having();
+    // Only the last step that must come can be an alert, so the others need no message.
+    boolean mayAlert =
+        !(version.trigger() instanceof Trigger.Sequence sequence)
+            || (((Long) requireNonNull(measured)) & (1L << (sequence.times().size() - 1))) != 0;
     return new RuleMatch(
         eventTime,
         perPartition
@@ -70,25 +156,28 @@ public record Rule(
         groupText == null || groupText.length() <= MAX_GROUP_TEXT
             ? groupText
             : Values.cut(groupText, MAX_GROUP_TEXT),
-        measured == null ? null : measureOf(measured),
+        measured,
         having == null ? List.of() : having.capture(record, MAX_HAVING_FIELDS),
-        version.message().capture(record, errors),
-        captureContext(record),
+        mayAlert ? version.message().capture(record, errors) : List.of(),
+        mayAlert ? captureContext(record) : null,
         null);
   }
 
   /** A rule with neither window nor quiet has no groups. */
-  private @Nullable Object groupValue(SinkRecord record) {
+  private @Nullable Object groupValue(@Nullable Expression by, SinkRecord record) {
     if (!version.stateful()) {
       return null;
     }
-    return groupBy == null ? record.key() : groupBy.evaluate(record);
+    return by == null ? record.key() : by.evaluate(record);
   }
 
   /** The record's group, leaving the partition aside. */
   public String groupKey(SinkRecord record) {
-    Object group = groupValue(record);
-    return key(group == null ? null : Values.text(group));
+    return key(textOf(groupValue(groupBy, record)));
+  }
+
+  private static @Nullable String textOf(@Nullable Object group) {
+    return group == null ? null : Values.text(group);
   }
 
   private static String key(@Nullable String groupText) {
@@ -97,7 +186,9 @@ public record Rule(
 
   private Object measureOf(Object measured) {
     Object kept = Measure.of(measured);
-    if (kept instanceof String && version.usesStatistics()) {
+    if (kept instanceof String
+        && version.trigger() instanceof Trigger.Threshold threshold
+        && threshold.usesStatistics()) {
       throw new RuleError(
           "measure must give a number (for text, write double(x)), but gave "
               + Values.text(measured));
@@ -115,7 +206,7 @@ public record Rule(
   }
 
   /** The record's event time, or null if it has none. Throws RuleError. */
-  private @Nullable Instant timeOf(SinkRecord record) {
+  public @Nullable Instant timeOf(SinkRecord record) {
     Instant instant;
     if (time == null) {
       instant = record.timestamp() == null ? null : Instant.ofEpochMilli(record.timestamp());
@@ -147,7 +238,11 @@ public record Rule(
 
   /** Every part of the record that it names. */
   public List<FieldPath> fields() {
-    return Stream.concat(Stream.of(when, time, groupBy, measure), version.expressions().stream())
+    return Stream.of(
+            Stream.of(when, time, groupBy, measure),
+            steps.stream().flatMap(step -> Stream.of(step.when, step.groupBy)),
+            version.expressions().stream())
+        .flatMap(expressions -> expressions)
         .filter(Objects::nonNull)
         .flatMap(expression -> expression.paths().stream())
         .filter(path -> !path.isWindow())

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.cel.common.types.CelKind;
 import io.firn.alert.expression.Expression;
-import io.firn.alert.expression.FieldPath;
 import io.firn.alert.expression.Template;
 import io.firn.alert.journal.AlertJson;
 import io.firn.alert.journal.Ids;
@@ -14,12 +13,11 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Compiles the rules of one RaiseAlerts transform, and says what is wrong with them. */
@@ -30,8 +28,8 @@ public final class RuleParser {
   private static final int DEFAULT_CONTEXT_ROWS = 20;
 
   /** The settings that pick and place records. The detector needs only the others. */
-  private static final List<String> MATCHING =
-      List.of("when", "time", "group.by", "measure", "scope");
+  private static final Pattern MATCHING =
+      Pattern.compile("(steps\\.\\d+\\.)?(when|group\\.by)|time|measure|scope");
 
   /** The journal carries the other settings with each run of matches, which bounds their size. */
   private static final int MAX_DEFINITION_BYTES = 32_000;
@@ -60,22 +58,51 @@ public final class RuleParser {
   private static @Nullable Rule rule(String name, SettingsReader keys) {
     Expression when = keys.parse("when", text -> condition(ofRecord(text)));
     Expression time = keys.parse("time", RuleParser::time);
-    Expression groupBy = keys.parse("group.by", text -> text.equals("key") ? null : ofRecord(text));
-    Expression measure = keys.parse("measure", RuleParser::ofRecord);
+    Expression groupBy = groupBy(keys, null);
+    Expression measure =
+        keys.parse(keys.has("first.seen") ? "first.seen" : "measure", RuleParser::ofRecord);
+    List<Rule.Step> steps = steps(keys, groupBy);
     boolean perPartition =
         "partition"
             .equals(
                 keys.parse(
                     "scope", text -> SettingsReader.oneOf(text, List.of("key", "partition"))));
-    String stateId =
-        Ids.hash(name, code(when), code(time), code(groupBy), code(measure), perPartition);
-    RuleVersion version = version(new RuleDefinition(name, stateId, journaled(keys)), keys);
-    checkTogether(keys, version);
-    if (when == null) {
+    List<Object> matching =
+        new ArrayList<>(
+            List.of(name, code(when), code(time), code(groupBy), code(measure), perPartition));
+    steps.forEach(step -> matching.addAll(List.of(code(step.when()), code(step.groupBy()))));
+    Stream.of("absent", "first.seen").filter(keys::has).forEach(matching::add);
+    RuleVersion version =
+        version(new RuleDefinition(name, Ids.hash(matching.toArray()), journaled(keys)), keys);
+    TriggerParser.check(keys, version);
+    if (!keys.has("context.sql")) {
+      TriggerParser.refuse(keys, "This needs context.sql.", "context.timeout", "context.max.rows");
+    }
+    if (when == null && steps.isEmpty()) {
       keys.problem("when", "Every rule needs a condition, such as value.amount >= 8, or true.");
       return null;
     }
-    return new Rule(when, time, groupBy, perPartition, measure, version);
+    return new Rule(when, time, groupBy, perPartition, measure, steps, version);
+  }
+
+  /** Null for the record's key. */
+  private static @Nullable Expression groupBy(SettingsReader keys, @Nullable Expression inherited) {
+    return keys.has("group.by")
+        ? keys.parse("group.by", text -> text.equals("key") ? null : ofRecord(text))
+        : inherited;
+  }
+
+  private static List<Rule.Step> steps(SettingsReader keys, @Nullable Expression groupBy) {
+    List<Rule.Step> steps = new ArrayList<>();
+    for (SettingsReader step : TriggerParser.steps(keys)) {
+      Expression when = step.parse("when", text -> condition(ofRecord(text)));
+      if (when == null) {
+        step.problem("when", "Every step needs a condition, such as value.outcome == 'failure'.");
+      }
+      steps.add(
+          new Rule.Step(when == null ? new Expression("false") : when, groupBy(step, groupBy)));
+    }
+    return steps;
   }
 
   /** The expression without its layout, so that reformatting it does not empty the windows. */
@@ -85,7 +112,13 @@ public final class RuleParser {
 
   private static Map<String, String> journaled(SettingsReader keys) {
     Map<String, String> settings = new TreeMap<>(keys.entries());
-    MATCHING.forEach(settings::remove);
+    settings.keySet().removeIf(MATCHING.asMatchPredicate());
+    // The detector needs to know of these, but not what they read.
+    settings.computeIfPresent(
+        "first.seen", (key, expression) -> expression.isBlank() ? null : "true");
+    for (int step = 1; step <= TriggerParser.steps(keys).size(); step++) {
+      settings.putIfAbsent("steps." + step + ".times", "1");
+    }
     if (settings.values().stream().mapToInt(AlertJson::bytes).sum() > MAX_DEFINITION_BYTES) {
       keys.problem(
           Collections.max(settings.entrySet(), Comparator.comparingInt(e -> e.getValue().length()))
@@ -98,14 +131,16 @@ public final class RuleParser {
 
   static RuleVersion version(RuleDefinition definition, SettingsReader keys) {
     long window = requireNonNullElse(keys.parse("window", RuleParser::positiveMillis), 0L);
-    Expression having = keys.parse("having", text -> condition(new Expression(text)));
+    Long silence = keys.parse("absent", RuleParser::positiveMillis);
     Template message =
         requireNonNullElse(
             keys.parse("message", Template::parse),
             new Template(List.of(definition.name()), List.of()));
     ContextQuery context = context(keys);
-    Set<String> figures = new LinkedHashSet<>(List.of("count"));
-    figures.addAll(figures(expressions(having, message, context)));
+    Trigger trigger = TriggerParser.parse(keys, expressions(message, context));
+    // Each silence and each new value is an occasion of its own.
+    long usualQuiet =
+        trigger instanceof Trigger.Absence || trigger instanceof Trigger.FirstSeen ? 0 : window;
     // Asking for a key is what makes it a known one.
     RuleVersion.DESCRIPTIVE.forEach(keys::text);
     keys.text("tags");
@@ -116,30 +151,19 @@ public final class RuleParser {
             keys.parse("severity", text -> SettingsReader.oneOf(text, RuleVersion.SEVERITIES)),
             "warning"),
         message,
-        window,
-        having,
-        requireNonNullElse(keys.parse("quiet", RuleParser::millis), window),
+        requireNonNullElse(silence, window),
+        trigger,
+        requireNonNullElse(keys.parse("quiet", RuleParser::millis), usualQuiet),
         requireNonNullElse(keys.parse("lateness", RuleParser::millis), DEFAULT_LATENESS),
         requireNonNullElse(keys.parse("wait", RuleParser::millis), DEFAULT_WAIT),
-        figures,
         context,
         List.of("none").equals(notify) ? List.of() : notify);
   }
 
-  static List<Expression> expressions(
-      @Nullable Expression having, Template message, @Nullable ContextQuery context) {
-    List<Expression> all = new ArrayList<>(having == null ? List.of() : List.of(having));
-    all.addAll(message.expressions());
+  static List<Expression> expressions(Template message, @Nullable ContextQuery context) {
+    List<Expression> all = new ArrayList<>(message.expressions());
     all.addAll(context == null ? List.of() : context.parameters());
     return all;
-  }
-
-  private static List<String> figures(List<Expression> expressions) {
-    return expressions.stream()
-        .flatMap(expression -> expression.paths().stream())
-        .filter(FieldPath::isWindow)
-        .map(path -> path.steps().get(0).toString())
-        .toList();
   }
 
   private static @Nullable ContextQuery context(SettingsReader keys) {
@@ -154,43 +178,6 @@ public final class RuleParser {
                 timeout == null ? DEFAULT_CONTEXT_TIMEOUT : Duration.ofMillis(timeout)));
   }
 
-  private static void checkTogether(SettingsReader keys, RuleVersion version) {
-    Expression having = version.having();
-    ContextQuery context = version.context();
-    if (!keys.has("window")) {
-      refuse(
-          keys, List.of("having", "measure", "wait"), "This needs a window, such as window=60s.");
-      if (version.quiet() == 0) {
-        refuse(
-            keys,
-            List.of("group.by", "scope", "lateness"),
-            "This has no effect on a rule with neither window nor quiet.");
-      }
-    } else if (!keys.has("having")) {
-      keys.problem("having", "A rule with a window needs this, such as window.count >= 5.");
-    }
-    if (!keys.has("context.sql")) {
-      refuse(keys, List.of("context.timeout", "context.max.rows"), "This needs context.sql.");
-    }
-    checkFigures(keys, "having", having == null ? List.of() : List.of(having));
-    checkFigures(keys, "message", version.message().expressions());
-    checkFigures(keys, "context.sql", context == null ? List.of() : context.parameters());
-  }
-
-  private static void checkFigures(SettingsReader keys, String key, List<Expression> expressions) {
-    for (String figure : figures(expressions)) {
-      if (!keys.has("window")) {
-        keys.problem(key, "window." + figure + " needs a window, such as window=60s.");
-      } else if (!figure.equals("count") && !keys.has("measure")) {
-        keys.problem(key, "window." + figure + " needs a measure, such as measure=value.amount.");
-      }
-    }
-  }
-
-  private static void refuse(SettingsReader keys, List<String> unusable, String message) {
-    unusable.stream().filter(keys::has).forEach(key -> keys.problem(key, message));
-  }
-
   private static Expression ofRecord(String text) {
     Expression expression = new Expression(text);
     if (expression.usesWindow()) {
@@ -200,7 +187,7 @@ public final class RuleParser {
     return expression;
   }
 
-  private static Expression condition(Expression expression) {
+  static Expression condition(Expression expression) {
     return expression.giving("true or false", CelKind.BOOL);
   }
 
@@ -209,7 +196,7 @@ public final class RuleParser {
   }
 
   /** Event times span the years 1 to 9999, so a longer time means the same, and could overflow. */
-  private static long millis(String text) {
+  static long millis(String text) {
     return Math.min(SettingsReader.millis(text), Duration.ofDays(366 * 10_000).toMillis());
   }
 

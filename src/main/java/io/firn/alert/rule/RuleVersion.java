@@ -7,7 +7,7 @@ import io.firn.common.SettingsReader;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,8 +15,8 @@ import org.jspecify.annotations.Nullable;
  * definition with each run of matches, so they are judged by the version that matched them. Lengths
  * of time are in milliseconds, and zero means none.
  *
+ * @param window for a rule with {@code absent}, the length of the silence
  * @param waitMillis how long a match waits before it is judged, if {@link #waits} says that it must
- * @param figures those of count, sum, min, max, mean, stddev and distinct that it names
  * @param destinations the names that it notifies, or null to leave the choice to its severity
  */
 public record RuleVersion(
@@ -24,11 +24,10 @@ public record RuleVersion(
     String severity,
     Template message,
     long window,
-    @Nullable Expression having,
+    Trigger trigger,
     long quiet,
     long lateness,
     long waitMillis,
-    Set<String> figures,
     @Nullable ContextQuery context,
     @Nullable List<String> destinations) {
   public static final List<String> SEVERITIES = List.of("info", "warning", "error", "critical");
@@ -50,14 +49,20 @@ public record RuleVersion(
     return window > 0 || quiet > 0;
   }
 
-  /** Whether a further record in the window could make {@code having} false. */
+  /** Whether a further record could undo its verdict on a match. */
   public boolean waits() {
-    return having != null && !having.staysTrue();
+    return trigger.waits();
   }
 
-  /** Whether it needs the measures as numbers. */
-  public boolean usesStatistics() {
-    return figures.size() > (figures.contains("distinct") ? 2 : 1);
+  /** How far before a match its verdict may look. */
+  public long span() {
+    boolean twoWindows = trigger instanceof Trigger.Threshold rule && !rule.previous().isEmpty();
+    return twoWindows ? 2 * window : window;
+  }
+
+  /** The condition on the window, if it has one. */
+  @Nullable Expression having() {
+    return trigger instanceof Trigger.Threshold threshold ? threshold.having() : null;
   }
 
   /** The id, author, description, runbook and tags, where it has them. */
@@ -74,6 +79,8 @@ public record RuleVersion(
   }
 
   List<Expression> expressions() {
-    return RuleParser.expressions(having, message, context);
+    return Stream.concat(
+            Stream.ofNullable(having()), RuleParser.expressions(message, context).stream())
+        .toList();
   }
 }
