@@ -3,11 +3,11 @@ package io.firn.alert.detect;
 import dev.cel.common.values.CelByteString;
 import io.firn.alert.expression.Values;
 import io.firn.alert.rule.RuleVersion;
+import io.firn.alert.rule.Trigger;
 import java.math.BigDecimal;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -74,16 +74,14 @@ final class WindowMatch extends Moment {
 
   /** As if no two measures were equal, so that each has an entry in {@link WindowFigures}. */
   private long bytesInFigures() {
-    Set<String> figures = version.figures();
-    long bytes = 24;
-    if (figures.contains("min") || figures.contains("max")) {
-      bytes += 64;
+    // Text is its own key, and a number needs one.
+    long distinct = measure instanceof String ? 48 : 120;
+    if (version.trigger() instanceof Trigger.Threshold rule) {
+      return 24
+          + (rule.names("min") || rule.names("max") ? 64 : 0)
+          + (rule.names("distinct") ? distinct : 0);
     }
-    if (figures.contains("distinct")) {
-      // Text is its own key, and a number needs one.
-      bytes += measure instanceof String ? 48 : 120;
-    }
-    return bytes;
+    return version.trigger() instanceof Trigger.FirstSeen ? distinct : 24;
   }
 
   private static long bytesOf(@Nullable Object value) {

@@ -30,6 +30,11 @@ public sealed interface Trigger {
       return !having.staysTrue();
     }
 
+    /** Whether it names this figure of either window. */
+    public boolean names(String figure) {
+      return figures.contains(figure) || previous.contains(figure);
+    }
+
     /** Whether it needs the measures as numbers. */
     boolean usesStatistics() {
       return !COUNTS.containsAll(figures) || !COUNTS.containsAll(previous);
