@@ -148,6 +148,12 @@
       <artifactId>cel</artifactId>
       <version>0.15.0</version>
     </dependency>
+    <!-- Keep this at the version that CEL asks for, or above. -->
+    <dependency>
+      <groupId>org.yaml</groupId>
+      <artifactId>snakeyaml</artifactId>
+      <version>2.7</version>
+    </dependency>
     <dependency>
       <groupId>org.jspecify</groupId>
       <artifactId>jspecify</artifactId>

@@ -49,6 +49,7 @@ class ArchitectureTest {
         expression
         journal: expression
         rule: expression journal
+        file: expression rule
         notify: expression journal rule
         detect: expression journal rule notify
         owner: journal notify detect

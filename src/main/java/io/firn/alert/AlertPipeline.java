@@ -44,11 +44,6 @@ import org.slf4j.LoggerFactory;
 public final class AlertPipeline implements Alerting {
   private static final Logger LOG = LoggerFactory.getLogger(AlertPipeline.class);
 
-  /** Ticks move the horizon, which rules that wait need soon and other rules hardly at all. */
-  private static final long FAST_TICK_MILLIS = 1_000;
-
-  private static final long SLOW_TICK_MILLIS = 5_000;
-
   /** How long a stopping task waits for the notification in flight, and then for the rest. */
   private static final Duration SENDING_LIMIT = Duration.ofMillis(600);
 
@@ -70,6 +65,7 @@ public final class AlertPipeline implements Alerting {
   private final AlertSettings settings;
   private final String connector;
   private final Resources resources;
+  private final CurrentRules rules;
   private final JournalAccess journal;
   private final MatchWriter writer;
   private final Ticker ticker;
@@ -105,15 +101,8 @@ public final class AlertPipeline implements Alerting {
     EntryFormat format = new EntryFormat(connector);
     journal = new JournalAccess(resources.journal(), format, resources.journalPartitions(), clock);
     writer = new MatchWriter(journal, guarded, clock);
-    boolean waits = settings.rules().stream().anyMatch(rule -> rule.version().waits());
-    ticker =
-        new Ticker(
-            journal,
-            resources.topics(),
-            settings::rules,
-            guarded,
-            clock,
-            waits ? FAST_TICK_MILLIS : SLOW_TICK_MILLIS);
+    rules = new CurrentRules(settings);
+    ticker = new Ticker(journal, resources.topics(), guarded, clock, rules);
     outboxes =
         new Outboxes(
             connector,
@@ -267,7 +256,8 @@ public final class AlertPipeline implements Alerting {
   @Override
   public void close() {
     closing.countDown();
-    try (outboxes;
+    try (rules;
+        outboxes;
         Journal unusedJournal = resources.journal();
         SourceTopics unusedTopics = resources.topics()) {
       if (detecting == null) {

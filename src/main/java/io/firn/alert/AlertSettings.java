@@ -5,15 +5,19 @@ import static org.apache.kafka.common.config.ConfigDef.Importance.MEDIUM;
 import static org.apache.kafka.common.config.ConfigDef.Type.LIST;
 import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
+import io.firn.alert.file.RuleSet;
+import io.firn.alert.file.RuleSource;
 import io.firn.alert.notify.Destination;
 import io.firn.alert.rule.Rule;
-import io.firn.alert.rule.RuleParser;
 import io.firn.common.SettingGroup;
 import io.firn.common.SettingsReader;
 import io.firn.common.TransformSettings;
 import io.firn.row.TableName;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
 import org.apache.kafka.common.config.ConfigDef;
 import org.jspecify.annotations.Nullable;
 
@@ -24,23 +28,42 @@ public final class AlertSettings {
       KEYS.key("firn.alerts.table", STRING, "ALERTS", MEDIUM)
           .check(new ConfigDef.NonEmptyString())
           .doc(
-              "The table that alerts are written to, as `TABLE` or `SCHEMA.TABLE`. It is created if it is missing, and several connectors may share it.");
+              "The table that alerts are written to, as `TABLE` or `SCHEMA.TABLE`. It is created if"
+                  + " it is missing, and several connectors may share it.");
   public static final String WAREHOUSE =
       KEYS.key("firn.alerts.warehouse", STRING, null, MEDIUM)
           .doc(
-              "The warehouse that writes alerts and runs context queries. By default, the user's own. It is used only when there is an alert.");
+              "The warehouse that writes alerts and runs context queries. By default, the user's"
+                  + " own. It is used only when there is an alert.");
   public static final String DESTINATIONS =
       KEYS.key("firn.alerts.destinations", LIST, "", MEDIUM)
           .doc(
-              "The names of the places that are notified of alerts. Each has its own settings under `firn.alerts.destinations.NAME.`.");
+              "The names of the places that are notified of alerts. Each has its own settings under"
+                  + " `firn.alerts.destinations.NAME.`.");
 
   private final TableName table;
   private final @Nullable String warehouse;
   private final List<Rule> rules = new ArrayList<>();
   private final List<Destination> destinations = new ArrayList<>();
+  private final List<Map<String, String>> transforms = new ArrayList<>();
+
+  /** Null if a rule may name any destination. */
+  private final @Nullable List<String> destinationNames;
+
+  private boolean hasFiles;
 
   /** Compiles the rules. The result may be used only if the reader has no problems afterwards. */
   public AlertSettings(SettingsReader reader) {
+    this(reader, reader.list(DESTINATIONS));
+  }
+
+  /** For a run that notifies no one, and whose settings therefore leave the destinations out. */
+  public static AlertSettings withoutDestinations(SettingsReader reader) {
+    return new AlertSettings(reader, null);
+  }
+
+  private AlertSettings(SettingsReader reader, @Nullable List<String> destinationNames) {
+    this.destinationNames = destinationNames;
     int problemsBefore = reader.problems().size();
     TableName usual = TableName.parse("ALERTS");
     reader.check(KEYS.definition());
@@ -54,8 +77,9 @@ public final class AlertSettings {
     }
     reader.refuseUnread(DESTINATIONS);
     readTransforms(reader);
-    // With a rule or destination missing, this would only add a misleading problem.
-    if (reader.problems().size() == problemsBefore) {
+    // With a rule or destination missing, this would only add a misleading problem. With files,
+    // the rule that names a destination may come later.
+    if (reader.problems().size() == problemsBefore && !hasFiles) {
       destinations.forEach(destination -> checkIsUsed(reader, destination));
     }
   }
@@ -65,8 +89,7 @@ public final class AlertSettings {
     for (TransformSettings transform : TransformSettings.chain(reader)) {
       if (transform.isRaiseAlerts()) {
         afterRules = true;
-        RuleParser.parse(transform.settings())
-            .forEach(rule -> add(rule, transform.settings(), reader.list(DESTINATIONS)));
+        add(transform.settings());
       } else if (afterRules) {
         reader.problem(
             TransformSettings.CHAIN,
@@ -85,17 +108,38 @@ public final class AlertSettings {
     }
   }
 
-  private void add(Rule rule, SettingsReader transform, List<String> destinationNames) {
-    if (rules.stream().anyMatch(other -> other.name().equals(rule.name()))) {
-      transform.problem("rules", "An earlier transform has a rule named " + rule.name() + " too.");
+  private void add(SettingsReader transform) {
+    transforms.add(transform.entries());
+    hasFiles |= transform.has(RuleSet.FILES);
+    try (RuleSource source = new RuleSource(transform.entries())) {
+      RuleSet found = source.atStart();
+      List<RuleSet.Problem> problems = new ArrayList<>(found.problems());
+      problems.addAll(check(found, rules));
+      RuleSet.report(problems, transform);
+      rules.addAll(found.rules());
     }
-    List<String> named = rule.version().destinations();
-    if (named != null && !destinationNames.containsAll(named)) {
-      transform.problem(
-          "rules." + rule.name() + ".notify",
-          "Name destinations from " + DESTINATIONS + " " + destinationNames + ", or none.");
+  }
+
+  /** What is wrong with one transform's rules beside the destinations and the other rules. */
+  List<RuleSet.Problem> check(RuleSet found, List<Rule> others) {
+    Set<String> taken = others.stream().map(Rule::name).collect(Collectors.toSet());
+    List<RuleSet.Problem> problems = new ArrayList<>();
+    for (Rule rule : found.rules()) {
+      String name = rule.name();
+      if (taken.contains(name)) {
+        problems.add(
+            found.problem(name, "name", "Another transform has a rule named " + name + " too."));
+      }
+      List<String> named = rule.version().destinations();
+      if (named != null && destinationNames != null && !destinationNames.containsAll(named)) {
+        problems.add(
+            found.problem(
+                name,
+                "notify",
+                "Name destinations from " + DESTINATIONS + " " + destinationNames + ", or none."));
+      }
     }
-    rules.add(rule);
+    return problems;
   }
 
   private void checkIsUsed(SettingsReader reader, Destination destination) {
@@ -103,12 +147,14 @@ public final class AlertSettings {
         && rules.stream().noneMatch(rule -> destination.gets(rule.version()))) {
       reader.problem(
           DESTINATIONS + "." + destination.name() + ".severities",
-          "Nothing would be sent here. List the severities that it gets, or name it in a rule's notify.");
+          "Nothing would be sent here. List the severities that it gets, or name it in a rule's"
+              + " notify.");
     }
   }
 
+  /** Whether there are rules, or files that may come to hold some. */
   public boolean hasRules() {
-    return !rules.isEmpty();
+    return hasFiles || !rules.isEmpty();
   }
 
   public TableName table() {
@@ -120,6 +166,12 @@ public final class AlertSettings {
     return warehouse;
   }
 
+  /** The settings of each RaiseAlerts transform. */
+  List<Map<String, String>> transforms() {
+    return transforms;
+  }
+
+  /** As they were when these settings were read. A task follows {@link CurrentRules}. */
   List<Rule> rules() {
     return rules;
   }

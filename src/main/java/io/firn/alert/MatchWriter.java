@@ -7,6 +7,7 @@ import io.firn.alert.journal.Matches;
 import io.firn.alert.journal.RuleDefinition;
 import io.firn.alert.journal.RuleMatch;
 import io.firn.alert.journal.Source;
+import io.firn.alert.rule.Match;
 import io.firn.common.Backoff;
 import io.firn.common.Failure;
 import java.time.Duration;
@@ -56,7 +57,7 @@ final class MatchWriter {
     private final Deque<Matches.Builder> entries = new ArrayDeque<>();
 
     /** Where each rule's last entry ended. */
-    private final Map<String, Long> coveredTo = new HashMap<>();
+    private final Map<String, Covered> coveredTo = new HashMap<>();
 
     private long readFrom;
 
@@ -77,16 +78,29 @@ final class MatchWriter {
       }
     }
 
-    /** One rule's matches of one record go in one entry, or the second would look like a repeat. */
+    /**
+     * Adds a match, and covers the offsets since the rule's last. A rule that a reload added has
+     * not seen them all: if the task started at 0, and the rule came at 1,000 and matched 1,050, it
+     * covers from 1,050. So it still judges the history after a reset of the offsets.
+     *
+     * <p>One rule's matches of one record go in one entry, or the second would look like a repeat.
+     *
+     * @param addition as {@link Match#addition}
+     */
     void add(
         RuleDefinition rule,
+        long addition,
         long offset,
         @Nullable String key,
         @Nullable String content,
         List<RuleMatch> matches) {
       synchronized (MatchWriter.this) {
         Matches.Builder entry = entryFor(offset, content);
-        long from = requireNonNullElse(coveredTo.put(rule.name(), offset + 1), readFrom);
+        Covered last =
+            requireNonNullElse(
+                coveredTo.put(rule.name(), new Covered(addition, offset + 1)),
+                new Covered(Match.FROM_THE_START, readFrom));
+        long from = last.addition == addition ? last.to : offset;
         queuedBytes -= entry.size();
         matches.forEach(match -> entry.add(rule, from, offset, key, content, match));
         queuedBytes += entry.size();
@@ -131,6 +145,8 @@ final class MatchWriter {
       }
     }
   }
+
+  private record Covered(long addition, long to) {}
 
   private record Sending(Queue queue, Matches.Builder entry) {}
 
@@ -203,7 +219,8 @@ final class MatchWriter {
     failures++;
     failedAt = clock.getAsLong();
     LOG.warn(
-        "Cannot write matches to the alert journal, and will try again. Their rows wait for them: {}",
+        "Cannot write matches to the alert journal, and will try again. Their rows wait for them:"
+            + " {}",
         failure.getMessage());
   }
 

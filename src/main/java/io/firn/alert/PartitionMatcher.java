@@ -174,14 +174,15 @@ final class PartitionMatcher implements Alerting.Partition {
       }
       RuleDefinition definition = rule.version().definition();
       if (captured.size() == 1) {
-        queueFor(rule, captured.get(0)).add(definition, offset, key, content, captured);
+        queueFor(rule, captured.get(0))
+            .add(definition, found.addition(), offset, key, content, captured);
         continue;
       }
       for (MatchWriter.Queue queue : queues) {
         List<RuleMatch> its =
             captured.stream().filter(m -> queueFor(rule, m).equals(queue)).toList();
         if (!its.isEmpty()) {
-          queue.add(definition, offset, key, content, its);
+          queue.add(definition, found.addition(), offset, key, content, its);
         }
       }
     }

@@ -1,52 +1,95 @@
 package io.firn.alert;
 
+import io.firn.alert.file.RuleSet;
+import io.firn.alert.file.RuleSource;
 import io.firn.alert.rule.Match;
 import io.firn.alert.rule.Rule;
-import io.firn.alert.rule.RuleParser;
-import io.firn.common.SettingsReader;
 import io.firn.common.Version;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicLong;
 import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigException;
 import org.apache.kafka.connect.components.Versioned;
 import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.header.Headers;
 import org.apache.kafka.connect.transforms.Transformation;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Picks the records that meet a rule's {@code when}, for Firn's sink task to act on. An SMT hears
- * of no commit or rebalance, so it keeps no state and writes nothing itself.
+ * of no commit or rebalance, so it keeps no windows and writes nothing itself.
  */
 public final class RaiseAlerts<R extends ConnectRecord<R>> implements Transformation<R>, Versioned {
+  private static final AtomicLong ADDITIONS = new AtomicLong(Match.FROM_THE_START);
+
+  private @Nullable RuleSource source;
   private List<Rule> rules = List.of();
+
+  /** Each running rule's {@link Match#addition}, by name. */
+  private Map<String, Long> additions = Map.of();
 
   @Override
   public ConfigDef config() {
     return new ConfigDef()
         .define(
-            "rules",
+            RuleSet.FILES,
             ConfigDef.Type.LIST,
-            ConfigDef.NO_DEFAULT_VALUE,
+            "",
             ConfigDef.Importance.HIGH,
-            "The names of the rules. Each has its own settings under `rules.NAME.`, of which `when` is required.");
+            "[Rule files](rule-files.md), and folders of them, on every worker. A change to them"
+                + " takes effect within 30 seconds.")
+        .define(
+            RuleSet.YAML,
+            ConfigDef.Type.STRING,
+            "",
+            ConfigDef.Importance.MEDIUM,
+            "The text of a rule file, for workers that you cannot put files on.")
+        .define(
+            RuleSet.RULES,
+            ConfigDef.Type.LIST,
+            "",
+            ConfigDef.Importance.HIGH,
+            "The names of the rules that are written as settings. Each has its own under"
+                + " `rules.NAME.`.");
   }
 
   @Override
   public void configure(Map<String, ?> configs) {
     Map<String, String> settings = new HashMap<>();
     configs.forEach((key, value) -> settings.put(key, value == null ? "" : value.toString()));
-    rules = SettingsReader.read(settings, RuleParser::parse);
+    close();
+    source = new RuleSource(settings);
+    List<RuleSet.Problem> problems = source.atStart().problems();
+    if (!problems.isEmpty()) {
+      close();
+      throw new ConfigException(RuleSet.summary(problems));
+    }
+    follow(source.rules(), Match.FROM_THE_START);
+  }
+
+  private void follow(List<Rule> current, long addition) {
+    Map<String, Long> kept = new HashMap<>();
+    current.forEach(rule -> kept.put(rule.name(), additions.getOrDefault(rule.name(), addition)));
+    additions = kept;
+    rules = current;
   }
 
   @Override
+  @SuppressWarnings("ReferenceEquality") // A reload makes a new list.
   public R apply(R record) {
+    if (source != null && source.rules() != rules) {
+      follow(source.rules(), ADDITIONS.incrementAndGet());
+    }
     Headers headers = null;
     for (int i = 0; i < rules.size(); i++) {
       Match match = rules.get(i).match(record);
       if (match != null) {
         headers = headers == null ? record.headers().duplicate() : headers;
-        headers.add(Match.HEADER, match, null);
+        long addition = additions.getOrDefault(match.rule().name(), Match.FROM_THE_START);
+        headers.add(
+            Match.HEADER, new Match(match.rule(), match.steps(), match.error(), addition), null);
       }
     }
     if (headers == null) {
@@ -69,5 +112,9 @@ public final class RaiseAlerts<R extends ConnectRecord<R>> implements Transforma
   }
 
   @Override
-  public void close() {}
+  public void close() {
+    if (source != null) {
+      source.close();
+    }
+  }
 }

@@ -1,8 +1,8 @@
 package io.firn.alert;
 
-import io.firn.alert.journal.Encoder;
 import io.firn.alert.journal.Entry;
 import io.firn.alert.journal.Journal;
+import io.firn.alert.journal.Notice;
 import io.firn.alert.journal.Source;
 import io.firn.alert.journal.Tick;
 import io.firn.alert.rule.Rule;
@@ -20,7 +20,6 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.Executor;
 import java.util.function.LongSupplier;
-import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 import org.jspecify.annotations.Nullable;
@@ -37,6 +36,12 @@ import org.slf4j.LoggerFactory;
 final class Ticker {
   private static final Logger LOG = LoggerFactory.getLogger(Ticker.class);
   private static final Backoff RETRY = new Backoff(250, 5_000);
+
+  /** Ticks move the horizon, which rules that wait need soon and other rules hardly at all. */
+  private static final long FAST_MILLIS = 1_000;
+
+  private static final long SLOW_MILLIS = 5_000;
+  private static final long REMINDER_MILLIS = Duration.ofDays(1).toMillis();
   private static final long JOURNAL_CHECK_MILLIS = 30_000;
 
   /** If Kafka answers for the topics and not for the journal, the cause is unlikely to pass. */
@@ -73,16 +78,16 @@ final class Ticker {
 
   private final JournalAccess journal;
   private final SourceTopics topics;
-  private final Supplier<List<Rule>> rules;
   private final Executor jobs;
   private final LongSupplier clock;
-  private final long intervalMillis;
+  private final CurrentRules rules;
 
   /** What a job has left for the task thread to do. The last action of each job ends it. */
   private final Queue<Runnable> outcomes = new ConcurrentLinkedQueue<>();
 
   // These belong to the task thread.
   private boolean running;
+  private long intervalMillis;
   private int failures;
   private long lastRunAt = Long.MIN_VALUE / 2;
   private boolean wantsCommit;
@@ -91,23 +96,22 @@ final class Ticker {
   // These belong to the job.
   private final Map<PartitionMatcher, History> histories = new HashMap<>();
   private final List<Runnable> identified = new ArrayList<>();
-  private final Set<String> notices = new LinkedHashSet<>();
+  private final Set<Notice> notices = new LinkedHashSet<>();
+  private final Map<String, Long> refusalsNoticedAt = new HashMap<>();
   private long journalCheckedAt = Long.MIN_VALUE / 2;
   private long journalFailingSince = Long.MAX_VALUE;
 
   Ticker(
       JournalAccess journal,
       SourceTopics topics,
-      Supplier<List<Rule>> rules,
       Executor jobs,
       LongSupplier clock,
-      long intervalMillis) {
+      CurrentRules rules) {
     this.journal = journal;
     this.topics = topics;
-    this.rules = rules;
     this.jobs = jobs;
     this.clock = clock;
-    this.intervalMillis = intervalMillis;
+    this.rules = rules;
   }
 
   /** Takes in the last job's results, and starts the next if it is due. */
@@ -127,6 +131,8 @@ final class Ticker {
       partitions.add(
           new Asked(matcher, origin == null ? null : origin.source(), matcher.reached()));
     }
+    boolean waits = rules.rules().stream().anyMatch(rule -> rule.version().waits());
+    intervalMillis = waits ? FAST_MILLIS : SLOW_MILLIS;
     running = true;
     hasNew = false;
     lastRunAt = clock.getAsLong();
@@ -199,9 +205,14 @@ final class Ticker {
       }
       if (!reports.isEmpty()) {
         checkJournal(now);
+        checkRules(now);
         write(
             new Tick(
-                now, journal.partitions(), subscription, Rule.timedStateIds(rules.get()), reports));
+                now,
+                journal.partitions(),
+                subscription,
+                Rule.timedStateIds(rules.rules()),
+                reports));
       }
     } catch (Failure e) {
       journalFailingSince = partitions.isEmpty() ? Long.MAX_VALUE : failingSince;
@@ -234,7 +245,7 @@ final class Ticker {
                   new PartitionMatcher.Origin(
                       source, log.end(), metadata, CommitMetadata.of(opened))));
       if (CommitMetadata.namesAnotherJournal(metadata, opened)) {
-        notices.add(
+        noticeOfJournal(
             "The alert journal that this connector used last is gone, or firn.alerts.topic has changed. It now uses %s, where windows and quiet periods start empty. Alerts that had not been delivered are lost; to raise them again, reset the connector's offsets to before that time."
                 .formatted(opened.topic().name()));
       }
@@ -261,9 +272,24 @@ final class Ticker {
     Journal.Topic topic = journal.describe();
     journalCheckedAt = now;
     if (topic.partitions() > journal.partitions()) {
-      notices.add(
+      noticeOfJournal(
           "The alert journal %s has %d partitions, and firn.alerts.partitions is %d, so the others are not used. No alert is lost. To use them, raise that setting, which empties the windows."
               .formatted(topic.name(), topic.partitions(), journal.partitions()));
+    }
+  }
+
+  private void noticeOfJournal(String text) {
+    notices.add(new Notice(Notice.JOURNAL, text));
+  }
+
+  private void checkRules(long now) {
+    List<String> refusals = rules.refusals();
+    refusalsNoticedAt.keySet().retainAll(refusals);
+    refusalsNoticedAt.values().removeIf(time -> Math.abs(now - time) >= REMINDER_MILLIS);
+    for (String refusal : refusals) {
+      if (refusalsNoticedAt.putIfAbsent(refusal, now) == null) {
+        notices.add(new Notice(Notice.RULES, refusal));
+      }
     }
   }
 
@@ -273,8 +299,8 @@ final class Ticker {
     for (int partition = 0; partition < journal.partitions(); partition++) {
       entries.add(Map.entry(partition, entry));
     }
-    for (String notice : notices) {
-      entries.add(Map.entry(0, new Entry(Entry.Kind.NOTICE, new Encoder().text(notice).toBytes())));
+    for (Notice notice : notices) {
+      entries.add(Map.entry(0, new Entry(Entry.Kind.NOTICE, notice.toBytes())));
     }
     journal.append(entries);
     notices.clear();

@@ -34,7 +34,7 @@ class AlertSettingsTest {
           r.when=value.exists(key, key > 1) ¦ r.when ¦ another name
           r.when=topic.name == 'a' ¦ r.when ¦ no fields
           s.severity=info ¦ s.when ¦ needs a condition
-          r.severty=info ¦ r.severty ¦ Did you mean transforms.alerts.rules.r.severity?
+          r.severty=info ¦ r.severty ¦ Did you mean rules.r.severity?
           r.severity=high ¦ r.severity ¦ info, warning, error, critical
           r.message={{ value.a ¦ r.message ¦ }}
           r.message={{ window.count }} ¦ r.message ¦ needs a window

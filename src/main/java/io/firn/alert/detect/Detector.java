@@ -9,6 +9,7 @@ import io.firn.alert.expression.RuleError;
 import io.firn.alert.journal.Decoder;
 import io.firn.alert.journal.Encoder;
 import io.firn.alert.journal.Matches;
+import io.firn.alert.journal.Notice;
 import io.firn.alert.journal.RaisedAlert;
 import io.firn.alert.journal.RuleDefinition;
 import io.firn.alert.journal.Source;
@@ -175,6 +176,12 @@ public final class Detector implements AutoCloseable {
     journalPartitions = tick.journalPartitions();
   }
 
+  public void add(Notice notice) {
+    HealthAlerts.Kind kind =
+        notice.rule().equals(Notice.RULES) ? HealthAlerts.Kind.RULES : HealthAlerts.Kind.JOURNAL;
+    report(kind, notice.text(), notice.text(), horizon.clock());
+  }
+
   /** Takes in an alert that the journal already holds, before the matches that raised it. */
   public void addRaised(RaisedFact fact) {
     RaisedAlert.Quiet quiet = fact.quiet();
@@ -232,7 +239,9 @@ public final class Detector implements AutoCloseable {
       if (matches == null) {
         report(
             "deferred",
-            "Retention removed matches from the journal while they waited for memory, so alerts may have been missed. Give the worker more heap, or raise the journal's retention.");
+            "Retention removed matches from the journal while they waited for memory, so alerts may"
+                + " have been missed. Give the worker more heap, or raise the journal's"
+                + " retention.");
       } else {
         apply(offset, matches, true);
       }
@@ -403,7 +412,9 @@ public final class Detector implements AutoCloseable {
           version.name(),
           "Rule "
               + version.name()
-              + " needed matches or alerts that were forgotten to save memory, so it may miss alerts or repeat one. Give the worker more heap, or narrow the rule's when or window.",
+              + " needed matches or alerts that were forgotten to save memory, so it may miss"
+              + " alerts or repeat one. Give the worker more heap, or narrow the rule's when or"
+              + " window.",
           horizon.clock());
     }
   }

@@ -2,6 +2,7 @@ package io.firn.alert.detect;
 
 import io.firn.alert.journal.Decoder;
 import io.firn.alert.journal.Encoder;
+import io.firn.alert.journal.Notice;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
@@ -14,7 +15,8 @@ final class HealthAlerts {
   enum Kind {
     MEMORY("firn.memory", HOUR),
     STALLED("firn.stalled", 24 * HOUR),
-    JOURNAL("firn.journal", 24 * HOUR);
+    RULES(Notice.RULES, HOUR),
+    JOURNAL(Notice.JOURNAL, 24 * HOUR);
 
     final String rule;
     final long quietMillis;

@@ -17,7 +17,7 @@ public final class Entry {
     MATCHES,
     /** From any task: a {@link Tick}. */
     TICK,
-    /** From any task: the text of something wrong with the journal, to be raised as an alert. */
+    /** From any task: a {@link Notice}. */
     NOTICE,
     /** A task begins to detect on this partition. The claim's offset is that owner's epoch. */
     CLAIM,

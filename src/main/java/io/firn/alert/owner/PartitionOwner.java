@@ -9,6 +9,7 @@ import io.firn.alert.journal.Entry;
 import io.firn.alert.journal.Journal;
 import io.firn.alert.journal.JournalConsumer;
 import io.firn.alert.journal.Matches;
+import io.firn.alert.journal.Notice;
 import io.firn.alert.journal.RaisedAlert;
 import io.firn.alert.journal.Tick;
 import io.firn.alert.notify.Outbox;
@@ -173,7 +174,7 @@ final class PartitionOwner implements Detector.Host, AutoCloseable {
     switch (entry.kind()) {
       case MATCHES -> decode(entry, Matches::read).ifPresent(found -> add(offset, entry, found));
       case TICK -> decode(entry, Tick::read).ifPresent(detector::add);
-      case NOTICE -> decode(entry, Decoder::text).ifPresent(text -> detector.report(text, text));
+      case NOTICE -> decode(entry, Notice::read).ifPresent(detector::add);
       case ALERTS -> {
         List<RaisedAlert> alerts = RaisedAlert.readAll(entry.decoder());
         claimed.cache(offset, entry);

@@ -18,9 +18,19 @@ import org.jspecify.annotations.Nullable;
  * @param steps a bit for each step of a sequence that the record meets, 1 for a match of any other
  *     rule, and 0 if there is only an error
  * @param error why a condition could not be evaluated, or null
+ * @param addition tells apart the reloads that added the rule. The transform has tested it on every
+ *     record between two matches with the same number.
  */
-public record Match(Rule rule, long steps, @Nullable String error) implements HiddenHeader {
+public record Match(Rule rule, long steps, @Nullable String error, long addition)
+    implements HiddenHeader {
   public static final String HEADER = "firn.alert";
+
+  /** The addition of a rule that has been running since the task started. */
+  public static final long FROM_THE_START = 0;
+
+  public Match(Rule rule, long steps, @Nullable String error) {
+    this(rule, steps, error, FROM_THE_START);
+  }
 
   /** Removes the SMT's headers, and leaves a producer's header of the same name. */
   public static List<Match> takeFrom(SinkRecord record) {

@@ -66,7 +66,7 @@ final class RulesCommand implements Callable<Integer> {
   @Override
   public Integer call() throws IOException {
     Map<String, String> settings = settings();
-    AlertSettings alerts = SettingsReader.read(settings, AlertSettings::new);
+    AlertSettings alerts = SettingsReader.read(settings, AlertSettings::withoutDestinations);
     if (!alerts.hasRules()) {
       throw Failure.fatal(connector + " has no rules. docs/alerts.md shows how to write them.");
     }
@@ -98,10 +98,7 @@ final class RulesCommand implements Callable<Integer> {
     settings
         .keySet()
         .removeIf(
-            key ->
-                key.startsWith(AlertSettings.DESTINATIONS)
-                    || key.equals(AlertSettings.TABLE)
-                    || key.matches("transforms\\..+\\.rules\\..+\\.notify"));
+            key -> key.startsWith(AlertSettings.DESTINATIONS) || key.equals(AlertSettings.TABLE));
     return settings;
   }
 

@@ -1,0 +1,160 @@
+package io.firn.alert.file;
+
+import static java.util.Objects.requireNonNull;
+
+import io.firn.alert.file.RuleSet.Problem;
+import io.firn.alert.rule.Rule;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Decides when changed files become the current rules. All files are taken together or not at all.
+ * Nothing says when a writer has finished, so it waits for the files to stop changing, and waits
+ * longer if they look unfinished. Thread-safe.
+ */
+final class RuleReloader {
+  private static final Logger LOG = LoggerFactory.getLogger(RuleReloader.class);
+
+  /** Files are read once they have not changed for so long. */
+  private static final long UNCHANGED_MILLIS = 4_000;
+
+  /** A file that changes all the time must not hold the others back for longer. */
+  private static final long OVERDUE_MILLIS = 15_000;
+
+  /** The further wait if they have a problem or lack something, as a half-written file may. */
+  private static final long UNFINISHED_MILLIS = 8_000;
+
+  private final Map<String, String> settings;
+  private final List<Function<RuleSet, List<Problem>>> checks = new CopyOnWriteArrayList<>();
+  private volatile List<Rule> rules = List.of();
+  private volatile @Nullable String refusal;
+
+  /** The last reading, good or bad, and the one whose rules are in use. */
+  private @Nullable RuleLoader latest;
+
+  private @Nullable RuleLoader accepted;
+  private @Nullable Object stamps;
+  private long lastChangeAt;
+
+  /** Each is null once the change has been accepted or refused. */
+  private @Nullable Long firstChangeAt;
+
+  private @Nullable Long unfinishedSince;
+
+  RuleReloader(Map<String, String> settings) {
+    this.settings = settings;
+  }
+
+  List<Rule> rules() {
+    return rules;
+  }
+
+  @Nullable String refusal() {
+    return refusal;
+  }
+
+  void addCheck(Function<RuleSet, List<Problem>> check) {
+    checks.add(check);
+  }
+
+  void removeCheck(Function<RuleSet, List<Problem>> check) {
+    checks.remove(check);
+  }
+
+  /**
+   * What the files hold now. While tasks are running on the rules, only {@link #poll} replaces
+   * them, so that a task that starts beside a half-written file does not hand it to the others.
+   */
+  synchronized RuleSet start() {
+    RuleLoader reading = read();
+    if (checks.isEmpty() && reading.result().problems().isEmpty()) {
+      stamps = reading.stamps();
+      accept(reading);
+    }
+    return reading.result();
+  }
+
+  private RuleLoader read() {
+    if (latest == null || !latest.stamps().equals(latest.stampsNow())) {
+      latest = new RuleLoader(settings);
+    }
+    return latest;
+  }
+
+  /** Call it every second or so, with a time in milliseconds that never goes back. */
+  synchronized void poll(long now) {
+    try {
+      if (isDue(now)) {
+        decide(read(), now);
+      }
+    } catch (RuntimeException | VirtualMachineError e) {
+      // Thrown from here, it would end all reloading in silence.
+      refuse("Reading them failed with " + e.getClass().getName() + ".");
+    }
+  }
+
+  private boolean isDue(long now) {
+    Object seen = requireNonNull(latest).stampsNow();
+    if (!seen.equals(stamps)) {
+      stamps = seen;
+      lastChangeAt = now;
+      firstChangeAt = firstChangeAt == null ? now : firstChangeAt;
+    }
+    if (firstChangeAt == null) {
+      // A refusal can end with no change here, when another transform gives up a rule's name.
+      return refusal != null && seen.equals(latest.stamps());
+    }
+    return now - lastChangeAt >= UNCHANGED_MILLIS || now - firstChangeAt >= OVERDUE_MILLIS;
+  }
+
+  private void decide(RuleLoader reading, long now) {
+    if (!reading.stamps().equals(reading.stampsNow())) {
+      return;
+    }
+    // The reading may name other list files than the last did.
+    stamps = reading.stamps();
+    List<Problem> problems = new ArrayList<>(reading.result().problems());
+    if (problems.isEmpty()) {
+      checks.forEach(check -> problems.addAll(check.apply(reading.result())));
+    }
+    if (firstChangeAt != null && (!problems.isEmpty() || reading.lacksPartOf(accepted))) {
+      unfinishedSince = unfinishedSince == null ? now : unfinishedSince;
+      if (now - unfinishedSince < UNFINISHED_MILLIS) {
+        return;
+      }
+    }
+    if (problems.isEmpty()) {
+      accept(reading);
+      LOG.info("Read {} again. There are {} rules", settings.get(RuleSet.FILES), rules.size());
+    } else {
+      refuse(RuleSet.summary(problems));
+    }
+  }
+
+  private void accept(RuleLoader reading) {
+    accepted = reading;
+    rules = reading.result().rules();
+    refusal = null;
+    firstChangeAt = null;
+    unfinishedSince = null;
+  }
+
+  private void refuse(String reason) {
+    String message =
+        "The rule files have changed and cannot be used, so the last good rules go on. Mend them"
+            + " soon, because no task can start until then. "
+            + reason;
+    if (!message.equals(refusal)) {
+      LOG.error("{}", message);
+    }
+    refusal = message;
+    firstChangeAt = null;
+    unfinishedSince = null;
+  }
+}
