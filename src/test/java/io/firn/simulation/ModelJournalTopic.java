@@ -65,6 +65,19 @@ final class ModelJournalTopic {
     }
   }
 
+  /** Stores each partition's last entry of that kind a second time. */
+  void storeAgain(Entry.Kind kind) {
+    for (int p = 0; p < partitions.size(); p++) {
+      List<Stored> records = partitions.get(p).records;
+      for (int offset = records.size() - 1; offset >= 0; offset--) {
+        if (JournalAudit.kind(records.get(offset).value()) == kind) {
+          store(new Journal.Write(p, records.get(offset).value()));
+          break;
+        }
+      }
+    }
+  }
+
   void setDown(boolean isDown) {
     down = isDown;
   }

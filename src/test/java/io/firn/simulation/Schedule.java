@@ -2,6 +2,7 @@ package io.firn.simulation;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.firn.alert.journal.Entry;
 import io.firn.delivery.World;
 import io.firn.simulation.ModelRule.Condition;
 import java.util.ArrayList;
@@ -11,7 +12,7 @@ import org.apache.kafka.common.TopicPartition;
 
 /** One seeded run: rounds of random faults, each followed by calm, a check, and perhaps an edit. */
 final class Schedule {
-  private static final int ROUNDS = 4;
+  private static final int ROUNDS = 3;
   private static final int STEPS = 1200;
   private static final long MINUTE = 60_000;
   private static final long HOUR = 60 * MINUTE;
@@ -89,12 +90,35 @@ final class Schedule {
         faults();
       }
       calm();
+      steadyTraffic();
       edit();
     }
     deployment.judgeAll();
     deployment.storeAllRows();
     deployment.ledger.checkRaised();
     deployment.deliverAll();
+    repeatAppends();
+  }
+
+  /** With no fault the horizon is close behind, so a wait or a lateness has no time to spare. */
+  private void steadyTraffic() {
+    for (int i = 0; i < 30; i++) {
+      produce();
+      deployment.run(500, 250);
+    }
+    deployment.judgeAll();
+    deployment.ledger.checkRaised();
+  }
+
+  /** After a crash a notification may be sent again, but not because Kafka stored it twice. */
+  private void repeatAppends() {
+    deployment.judgeAll();
+    int sent = deployment.recipients.sent().size();
+    deployment.journal.storeAgain(Entry.Kind.MATCHES);
+    deployment.journal.storeAgain(Entry.Kind.ALERTS);
+    deployment.run(10_000, 1000);
+    deployment.ledger.checkRaised();
+    assertThat(deployment.recipients.sent().size()).as("notifications").isEqualTo(sent);
   }
 
   private void faults() {
