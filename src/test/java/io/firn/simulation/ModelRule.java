@@ -32,10 +32,15 @@ record ModelRule(
         "window.count >= %d && value.amount > 0 && value.note != ''", null, "count", false),
     SUM("window.sum > 3 * %d", "value.amount", "sum", true),
     EXACT_COUNT("window.count == %d", null, "count", true),
-    BELOW_MAX("window.max < value.amount + %d", "value.amount", "max", true);
+    BELOW_MAX("window.max < value.amount + %d", "value.amount", "max", true),
+    /** As many matches as the threshold, and then one with an amount of 5 or more. */
+    SEQUENCE(null, null, null, false),
+    FIRST_SEEN(null, null, null, true);
 
     private final String having;
     private final String measure;
+
+    /** Its name in the message and in DETAILS, or null if alerts show none. */
     final String figure;
 
     /** Whether a further record could make it false. */
@@ -57,11 +62,16 @@ record ModelRule(
     return !event.kind().equals(ignoredKind);
   }
 
-  /** The figure that the condition is about. */
+  /** The figure that the condition is about, for a window whose last event is being judged. */
   long figure(List<Event> events) {
     LongStream amounts = events.stream().mapToLong(Event::amount);
     return switch (condition) {
-      case NONE, COUNT, COUNT_AND_RECORD, EXACT_COUNT -> events.size();
+      case NONE, COUNT, COUNT_AND_RECORD, EXACT_COUNT, SEQUENCE -> events.size();
+      case FIRST_SEEN ->
+          events.stream()
+              .map(Event::user)
+              .filter(events.get(events.size() - 1).user()::equals)
+              .count();
       case DISTINCT -> events.stream().map(Event::user).distinct().count();
       case MAX, BELOW_MAX -> amounts.max().orElseThrow();
       case MIN -> amounts.min().orElseThrow();
@@ -77,13 +87,15 @@ record ModelRule(
       case MIN -> figure <= 4 - threshold;
       case COUNT_AND_RECORD -> figure >= threshold && event.amount() > 0;
       case SUM -> figure > 3L * threshold;
+      case SEQUENCE -> figure > threshold && event.amount() >= 5;
+      case FIRST_SEEN -> figure == 1;
       case EXACT_COUNT -> figure == threshold;
       case BELOW_MAX -> figure < event.amount() + threshold;
     };
   }
 
   String message(Event event, long figure) {
-    return event.id() + (condition == Condition.NONE ? "" : " at " + figure);
+    return event.id() + (condition.figure == null ? "" : " at " + figure);
   }
 
   /** The settings below {@code rules.NAME.}. */
@@ -100,6 +112,15 @@ record ModelRule(
     }
     if (condition != Condition.NONE) {
       settings.put("window", window + "ms");
+    }
+    if (condition == Condition.SEQUENCE) {
+      String when = settings.remove("when");
+      settings.put("steps.1.when", when);
+      settings.put("steps.1.times", Integer.toString(threshold));
+      settings.put("steps.2.when", when + " && value.amount >= 5");
+    } else if (condition == Condition.FIRST_SEEN) {
+      settings.put("first.seen", "value.user");
+    } else if (condition != Condition.NONE) {
       settings.put("having", condition.having.formatted(threshold));
       settings.put("message", "{{ value.id }} at {{ window." + condition.figure + " }}");
     }

@@ -13,7 +13,7 @@ import java.util.stream.LongStream;
  * window by looking at all of them. It uses nothing of the plugin.
  */
 final class Oracle {
-  /** A row of the alerts table. The figure is null for a rule without a window. */
+  /** A row of the alerts table. The figure is null for a rule that shows none. */
   record Row(String rule, Event event, Long figure, String message) {}
 
   /** A rule's settings, and the numbers of the events that may have been judged by them. */
@@ -179,7 +179,7 @@ final class Oracle {
     List<Object> facts = List.of(row, "figure " + whole, rules);
     long seen = row.figure() == null ? whole : row.figure();
     require(
-        (row.figure() == null) == (rule.condition() == ModelRule.Condition.NONE)
+        (row.figure() == null) == (rule.condition().figure == null)
             && rules.stream().anyMatch(r -> r.holds(row.event(), seen))
             && (rule.condition() == ModelRule.Condition.MIN ? seen >= whole : seen <= whole)
             && (seen == whole || !(inOrder || rule.condition().waits)),
