@@ -103,13 +103,13 @@ final class BatchSender {
    *
    * @param states those that are waiting for Snowflake to commit
    */
-  void pollStatus(List<ChannelState> states, boolean bufferHalfFull, long now) {
+  void pollStatus(List<ChannelState> states, boolean bufferHalfFull, long bufferLimit, long now) {
     // Failures that come more often than the flush lag would otherwise let nothing commit.
     boolean failing = states.stream().anyMatch(ChannelState::isFailing);
     if (!flushing && now >= flushDueAt) {
       if (failing) {
         flush(FLUSH_LIMIT);
-      } else if (bufferHalfFull && bytesSinceFlush >= dependencies.settings().bufferBytes() / 3) {
+      } else if (bufferHalfFull && bytesSinceFlush >= bufferLimit / 3) {
         // No waiting, so that the next third can leave while this one commits.
         flush(Duration.ZERO);
       }

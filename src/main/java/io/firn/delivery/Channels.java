@@ -32,4 +32,9 @@ public interface Channels {
 
   /** Sends all that is buffered now, and waits up to the limit for it to be committed. */
   void flush(Duration limit);
+
+  /** How many times its own size a row can take in the heap while it is being sent. */
+  default int copiesPerRow() {
+    return 1;
+  }
 }

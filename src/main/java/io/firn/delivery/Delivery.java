@@ -61,6 +61,7 @@ public final class Delivery {
   private final TableEvolution evolution;
   private final RecordDispatcher dispatcher;
   private final BatchSender sender;
+  private final BufferBudget.Share buffer;
   private final MetricsRegistry<Metric> metrics;
   private final Map<TopicPartition, PartitionState> partitions = new LinkedHashMap<>();
   private final Set<PartitionState> paused = new HashSet<>();
@@ -74,13 +75,20 @@ public final class Delivery {
   private long updateAllAt = Long.MIN_VALUE;
   private long commitRequestAllowedAt = Long.MIN_VALUE;
   private boolean pollSoon;
+  private long bufferLimit;
 
   /** Whether the buffer is filling because Snowflake is slow, and not just because of a backlog. */
   private boolean snowflakeBehind;
 
   public Delivery(
       DeliveryDependencies dependencies, SinkTaskContext context, String connector, String task) {
-    this(dependencies, context, connector, task, new IoThreads(connector + "-" + task));
+    this(
+        dependencies,
+        context,
+        connector,
+        task,
+        new IoThreads(connector + "-" + task),
+        BufferBudget.WORKER);
   }
 
   Delivery(
@@ -88,7 +96,8 @@ public final class Delivery {
       SinkTaskContext context,
       String connector,
       String task,
-      IoThreads io) {
+      IoThreads io,
+      BufferBudget budget) {
     this.dependencies = dependencies;
     this.context = context;
     this.io = io;
@@ -105,6 +114,8 @@ public final class Delivery {
         () -> rowsWaitingSince.values().stream().min(Long::compare).orElse(Long.MAX_VALUE),
         alerting.metrics());
     context.timeout(IDLE_POLL_MILLIS);
+    buffer =
+        budget.join(dependencies.settings().bufferBytes(), dependencies.channels().copiesPerRow());
   }
 
   private void publish(
@@ -149,6 +160,7 @@ public final class Delivery {
       // Also when a bad record fails the task, so that the rows before it are not forgotten.
       touched.forEach(partition -> partition.channels().forEach(ChannelState::endBatch));
     }
+    bufferLimit = buffer.limit(metrics.get(Metric.BUFFERED_BYTES));
     alerting.poll();
     touched.forEach(partition -> partition.channels().forEach(sender::send));
     evolution.startAlters(partitions.values());
@@ -211,11 +223,10 @@ public final class Delivery {
       }
     }
     rowsWaitingSince = waitingSince;
-    boolean halfFull =
-        metrics.get(Metric.BUFFERED_BYTES) >= dependencies.settings().bufferBytes() / 2;
+    boolean halfFull = metrics.get(Metric.BUFFERED_BYTES) >= bufferLimit / 2;
     snowflakeBehind = halfFull && !sender.keepingUp(oldestRowAge, now);
     if (!awaitingSnowflake.isEmpty()) {
-      sender.pollStatus(awaitingSnowflake, halfFull, now);
+      sender.pollStatus(awaitingSnowflake, halfFull, bufferLimit, now);
     }
   }
 
@@ -269,7 +280,7 @@ public final class Delivery {
   }
 
   private boolean bufferFull() {
-    return metrics.get(Metric.BUFFERED_BYTES) >= dependencies.settings().bufferBytes();
+    return metrics.get(Metric.BUFFERED_BYTES) >= bufferLimit;
   }
 
   private void setPaused(PartitionState partition, boolean pause) {
@@ -336,6 +347,7 @@ public final class Delivery {
 
   /** Frees everything, from any state. */
   public void stop() {
+    buffer.close();
     io.close();
     partitions.values().forEach(this::release);
     partitions.clear();

@@ -28,7 +28,7 @@ public final class DeliverySettings {
       KEYS.key("firn.buffer.bytes", LONG, 0L, MEDIUM)
           .atLeast(0)
           .doc(
-              "How much one task may hold in rows that Snowflake has not committed. At half of it the task flushes early, and at all of it the task pauses its partitions. 0 means a sixteenth of the worker's heap, at most 256 MB.");
+              "How much one task may hold in rows that Snowflake has not committed. At half of it the task flushes early, and at all of it the task pauses its partitions. 0 means an equal share, among the worker's tasks, of a third of its heap, counting the copies made in sending; at most a sixteenth of the heap and 256 MB.");
   static final String STALL_TIMEOUT =
       KEYS.key("firn.stall.timeout.ms", LONG, 30_000L, LOW)
           .atLeast(1000)
@@ -60,8 +60,7 @@ public final class DeliverySettings {
   public DeliverySettings(SettingsReader settings) {
     AbstractConfig config = settings.values(KEYS);
     generations = readGenerations(settings, config.getList(GENERATION));
-    long bytes = config.getLong(BUFFER_BYTES);
-    bufferBytes = bytes > 0 ? bytes : Math.min(Runtime.getRuntime().maxMemory() / 16, 256L << 20);
+    bufferBytes = config.getLong(BUFFER_BYTES);
     stallTimeout = Duration.ofMillis(config.getLong(STALL_TIMEOUT));
     retryTimeout = Duration.ofMillis(config.getLong(RETRY_TIMEOUT));
     tolerant = settings.is("errors.tolerance", "all");
@@ -95,6 +94,7 @@ public final class DeliverySettings {
     return generations.getOrDefault(topic, 0);
   }
 
+  /** The limit that the user set, or 0. */
   long bufferBytes() {
     return bufferBytes;
   }

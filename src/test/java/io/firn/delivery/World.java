@@ -144,7 +144,7 @@ public final class World {
               snowflake,
               snowflake,
               alerting);
-      delivery = new Delivery(dependencies, context, "sim", "0", io);
+      delivery = new Delivery(dependencies, context, "sim", "0", io, new BufferBudget(1L << 30));
     }
 
     @Override

@@ -207,6 +207,11 @@ public final class PartitionChannels implements Channels {
   }
 
   @Override
+  public int copiesPerRow() {
+    return service.copiesPerRow();
+  }
+
+  @Override
   public void flush(Duration limit) {
     service.flush(limit);
   }

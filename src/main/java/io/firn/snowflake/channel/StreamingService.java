@@ -50,6 +50,9 @@ public abstract class StreamingService implements AutoCloseable {
   /** Starts to send the channels' buffered rows, and does not wait. */
   protected abstract void startFlush(List<StreamingChannel> channels);
 
+  /** See {@link io.firn.delivery.Channels#copiesPerRow}. */
+  protected abstract int copiesPerRow();
+
   /** Frees the service's client or threads. It is called once. */
   protected abstract void release();
 

@@ -143,6 +143,15 @@ public final class ClassicService extends StreamingService {
         .collect(Collectors.groupingBy(ClassicChannel::client));
   }
 
+  /**
+   * The SDK holds the row, and then its Parquet pages, the file that they make, a padded and an
+   * encrypted copy of that, and the blob that it uploads.
+   */
+  @Override
+  protected int copiesPerRow() {
+    return 6;
+  }
+
   @Override
   protected void release() {
     shared.release();

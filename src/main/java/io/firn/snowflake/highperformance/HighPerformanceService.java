@@ -139,6 +139,12 @@ public final class HighPerformanceService extends StreamingService {
     channels.forEach(channel -> ((RestChannel) channel).flush());
   }
 
+  /** The queued JSON, the request that joins it, and that request compressed. */
+  @Override
+  protected int copiesPerRow() {
+    return 3;
+  }
+
   @Override
   protected void release() {
     senders.shutdownNow();
