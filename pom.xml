@@ -148,7 +148,13 @@
       <artifactId>cel</artifactId>
       <version>0.15.0</version>
     </dependency>
-    <!-- Keep this at the version that CEL asks for, or above. -->
+    <!-- Keep these two at the versions that CEL asks for, or above. PatternSize can go once RE2/J
+         itself refuses nested repetitions. -->
+    <dependency>
+      <groupId>com.google.re2j</groupId>
+      <artifactId>re2j</artifactId>
+      <version>1.8</version>
+    </dependency>
     <dependency>
       <groupId>org.yaml</groupId>
       <artifactId>snakeyaml</artifactId>

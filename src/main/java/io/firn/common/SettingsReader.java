@@ -3,6 +3,7 @@ package io.firn.common;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import com.google.common.base.Ascii;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -191,18 +192,34 @@ public final class SettingsReader {
         problems.putIfAbsent(
             key,
             listed.contains(name)
-                ? "There is no such setting. Did you mean " + Spelling.nearest(key, known) + "?"
+                ? "There is no such setting." + guess(key, start + name + ".")
                 : "'%s' is not listed in %s, so this would have no effect. List it, or remove this setting."
                     .formatted(name, prefix + list));
       }
     }
   }
 
+  /** Compares only what follows the common start, which would make any two keys look alike. */
+  private String guess(String key, String start) {
+    List<String> endings =
+        known.stream()
+            .filter(other -> other.startsWith(start))
+            .map(other -> other.substring(start.length()))
+            .toList();
+    return Spelling.guess(key.substring(Math.min(key.length(), start.length())), endings)
+        .map(ending -> " Did you mean " + start + ending + "?")
+        .orElse("");
+  }
+
+  private static String quote(String text) {
+    return "'" + Ascii.truncate(text, 100, "…") + "'";
+  }
+
   public static String oneOf(String text, List<String> choices) {
     String choice = text.toLowerCase(Locale.ROOT);
     if (!choices.contains(choice)) {
       throw new IllegalArgumentException(
-          "'" + text + "' is not one of: " + String.join(", ", choices) + ".");
+          quote(text) + " is not one of: " + String.join(", ", choices) + ".");
     }
     return choice;
   }
@@ -215,9 +232,8 @@ public final class SettingsReader {
     Matcher length = LENGTH.matcher(text);
     if (!length.matches()) {
       throw new IllegalArgumentException(
-          "'"
-              + text
-              + "' is not a length of time. Write a whole number and a unit, such as 500ms, 60s, 5m, 2h or 1d.");
+          quote(text)
+              + " is not a length of time. Write a whole number and a unit, such as 500ms, 60s, 5m, 2h or 1d.");
     }
     long count = Long.parseLong(length.group(1));
     return switch (length.group(2)) {

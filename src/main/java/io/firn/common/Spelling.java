@@ -1,8 +1,10 @@
 package io.firn.common;
 
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** Finds what a misspelled name was meant to be. */
@@ -12,6 +14,20 @@ public final class Spelling {
   /** The candidate that the fewest edits turn the word into. There must be at least one. */
   public static String nearest(String word, Collection<String> candidates) {
     return Collections.min(candidates, Comparator.comparingInt(other -> edits(word, other)));
+  }
+
+  /** The nearest candidate, if it is near enough for the word to be a slip of it. */
+  public static Optional<String> guess(String word, Collection<String> candidates) {
+    int allowed = Math.min(3, Math.max(1, (word.length() + 1) / 3));
+    return candidates.stream()
+        .filter(other -> Math.abs(other.length() - word.length()) <= allowed)
+        .min(Comparator.comparingInt(other -> edits(word, other)))
+        .filter(other -> edits(word, other) <= allowed || hasSameLetters(word, other));
+  }
+
+  /** Two letters that have changed places are one slip, and two edits. */
+  private static boolean hasSameLetters(String word, String other) {
+    return Arrays.equals(word.chars().sorted().toArray(), other.chars().sorted().toArray());
   }
 
   private static int edits(String from, String to) {

@@ -35,6 +35,24 @@ class AlertSettingsTest {
           r.when=topic.name == 'a' ¦ r.when ¦ no fields
           s.severity=info ¦ s.when ¦ needs a condition
           r.severty=info ¦ r.severty ¦ Did you mean rules.r.severity?
+          r.when=has('a') ¦ r.when ¦ has takes one field
+          r.when=value.capture(key) == 'a' ¦ r.when ¦ a pattern in quotes
+          r.when=value.capture('(a)(b)') == 'a' ¦ r.when ¦ 2 groups
+          r.when=value.capture('(a{60}){60}') == 'a' ¦ r.when ¦ 2000 instructions
+          r.when=value.matches('((a{1000}){1,1000}){1000,}') ¦ r.when ¦ 2000 instructions
+          r.when=value.capture('(a{999}[)]){999}(?i){999}') == 'a' ¦ r.when ¦ 2000 instructions
+          r.when=value.inRange('10.0.0.0/33') ¦ r.when ¦ 0 to 32
+          r.when=value.inRange('10.0.0/8') ¦ r.when ¦ ranges in quotes
+          r.when=value in lists.nobody ¦ r.when ¦ no list named nobody
+          r.message={{ lists.a }} ¦ r.message ¦ only be tested
+          r.window=1m § r.having=window.count in lists.a ¦ r.having ¦ part of the record
+          r.window=1m § r.having=value.exists(v, v in lists.a && window.count > 1) ¦ r.having ¦ loop
+          r.let.a=a + 1 ¦ r.let.a ¦ defined by itself
+          r.let.a=value.a = 1 ¦ r.let.a ¦ character 9
+          r.let.key=1 ¦ r.let.key ¦ another name
+          r.let.a=1 § r.when=value.exists(a, a > 1) ¦ r.when ¦ another name
+          r.let.n=window.count § r.when=n > 1 ¦ r.when ¦ having
+          r.except.x=offset ¦ r.except.x ¦ true or false
           r.severity=high ¦ r.severity ¦ info, warning, error, critical
           r.message={{ value.a ¦ r.message ¦ }}
           r.message={{ window.count }} ¦ r.message ¦ needs a window
@@ -89,6 +107,22 @@ class AlertSettingsTest {
   }
 
   @Test
+  void anUnknownKeyGetsNoFarFetchedGuess() {
+    assertThat(problems(RuleRun.settings("r.when=true\nr.playlist=x")).values())
+        .containsExactly("There is no such setting.");
+  }
+
+  @Test
+  void letsCannotMultiplyWithoutBound() {
+    StringBuilder lines = new StringBuilder("r.when=a40 > 0\nr.let.a0=1\n");
+    for (int i = 1; i <= 40; i++) {
+      lines.append("r.let.a%d=a%d + a%d\n".formatted(i, i - 1, i - 1));
+    }
+    assertThat(problems(RuleRun.settings(lines.toString())).get("transforms.alerts.rules.r.when"))
+        .contains("With each let written out");
+  }
+
+  @Test
   void settingsAsPeopleTypeThemAreUnderstood() {
     var config =
         RuleRun.settings(
@@ -120,12 +154,16 @@ class AlertSettingsTest {
   @ParameterizedTest
   @CsvSource({
     "r.when=value.a > 2, false",
-    "r.when=value.a>1 && 'x  y' != '', false",
+    "r.when=value.a>limit && 'x  y' != '', false",
     "r.group.by=value.b, false",
     "r.scope=partition, false",
     "r.time=value.at, false",
     "r.measure=value.b, false",
-    "r.when=value.a>1&&'x y'  !=  '', true",
+    "r.when=value.a>limit&&'x y'  !=  '', true",
+    "r.let.limit=2, false",
+    "r.except=value.b, false",
+    "r.let.label=value.c, true",
+    "r.let.unused=1, true",
     "r.group.by=key, true",
     "r.having=window.sum > 9, true",
     "r.window=2m, true",
@@ -135,7 +173,15 @@ class AlertSettingsTest {
   })
   void onlyAnEditOfWhatIsMatchedGroupedTimedOrMeasuredEmptiesTheWindows(String edit, boolean kept) {
     String rule =
-        "r.when=value.a > 1 && 'x y' != ''\nr.window=1m\nr.measure=value.a\nr.having=true\n";
+        """
+        r.let.limit=1
+        r.let.label=value.b
+        r.when=value.a > limit && 'x y' != ''
+        r.window=1m
+        r.measure=value.a
+        r.having=true
+        r.message={{ label }}
+        """;
     assertThat(version(rule + edit).definition().stateId())
         .matches(id -> id.equals(version(rule).definition().stateId()) == kept);
   }
@@ -148,6 +194,8 @@ class AlertSettingsTest {
     "!(window.count < 5), false",
     "window.max - window.min > 10, false",
     "value.admin, false",
+    "!(window.count >= 5), true",
+    "window.count != 5, true",
     "window.count == 5, true",
     "window.count < 5, true",
     "window.sum > 5, true",

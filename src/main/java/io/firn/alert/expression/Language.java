@@ -8,6 +8,7 @@ import static dev.cel.common.types.SimpleType.DYN;
 import static dev.cel.common.types.SimpleType.INT;
 
 import com.google.common.collect.ImmutableList;
+import com.google.common.primitives.UnsignedLong;
 import dev.cel.bundle.Cel;
 import dev.cel.bundle.CelBuilder;
 import dev.cel.bundle.CelFactory;
@@ -23,12 +24,14 @@ import dev.cel.runtime.CelEvaluationException;
 import dev.cel.runtime.CelFunctionBinding;
 import dev.cel.runtime.CelFunctionOverload;
 import dev.cel.runtime.CelUnknownSet;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.List;
 import java.util.Map;
 
 /**
- * CEL as rules use it. A missing or null field is one of CEL's unknowns, which spread as SQL's NULL
- * does and cost no exception.
+ * CEL as rules use it. A missing or null field is one of CEL's unknowns, which spread through
+ * functions and cost no exception. {@link Rewrite} makes a test of one false.
  */
 final class Language {
   static final Object MISSING = CelUnknownSet.create(0L);
@@ -56,10 +59,17 @@ final class Language {
   static final String CHILD = "@child";
   static final String PRESENT = "@present";
   static final String IS_TRUE = "@true";
+  static final String NOT = "@!";
+  static final String DIVIDE = "@/";
   static final String COMPARABLE = "@comparable";
 
+  // Each applies one of Lookups to a value. They differ in the type that the checker is told of.
+  static final String FINDS = "@finds";
+  static final String LOOK_UP = "@lookUp";
+
+  private static final String SECONDS = "double_to_timestamp";
+  private static final String UNSIGNED_SECONDS = "uint_to_timestamp";
   private static final int MAX_ITERATIONS = 10_000;
-  private static final int MAX_REGEX_PROGRAM = 2_000;
 
   static final Cel CEL = build();
 
@@ -80,9 +90,13 @@ final class Language {
                 CelOptions.current()
                     .enableHeterogeneousNumericComparisons(true)
                     .comprehensionMaxIterations(MAX_ITERATIONS)
-                    .maxRegexProgramSize(MAX_REGEX_PROGRAM)
+                    .maxRegexProgramSize(PatternSize.MAX_INSTRUCTIONS)
                     .build())
-            .setStandardMacros(CelStandardMacro.STANDARD_MACROS)
+            // Rewrite handles has, since CEL's own refuses has(value['c-uri']).
+            .setStandardMacros(
+                CelStandardMacro.STANDARD_MACROS.stream()
+                    .filter(macro -> macro != CelStandardMacro.HAS)
+                    .toList())
             .addCompilerLibraries(strings)
             .addRuntimeLibraries(strings);
     VARIABLES.forEach(cel::addVar);
@@ -90,22 +104,78 @@ final class Language {
             newFunctionDeclaration(CHILD, newGlobalOverload(CHILD, DYN, DYN, DYN)),
             newFunctionDeclaration(COMPARABLE, newGlobalOverload(COMPARABLE, DYN, DYN, DYN)),
             newFunctionDeclaration(PRESENT, newGlobalOverload(PRESENT, BOOL, DYN)),
+            newFunctionDeclaration(FINDS, newGlobalOverload(FINDS, BOOL, DYN, DYN)),
+            newFunctionDeclaration(LOOK_UP, newGlobalOverload(LOOK_UP, DYN, DYN, DYN)),
+            newFunctionDeclaration(DIVIDE, newGlobalOverload(DIVIDE, DYN, DYN, DYN)),
+            newFunctionDeclaration(
+                "timestamp",
+                newGlobalOverload(SECONDS, SimpleType.TIMESTAMP, DOUBLE),
+                newGlobalOverload(UNSIGNED_SECONDS, SimpleType.TIMESTAMP, SimpleType.UINT)),
+            newFunctionDeclaration(NOT, newGlobalOverload(NOT, BOOL, BOOL)),
             newFunctionDeclaration(IS_TRUE, newGlobalOverload(IS_TRUE, BOOL, BOOL)))
         .addFunctionBindings(
             CelFunctionBinding.from(CHILD, Object.class, Object.class, Language::child),
             CelFunctionBinding.from(COMPARABLE, Object.class, Object.class, Language::comparable),
+            CelFunctionBinding.from(FINDS, Object.class, Object.class, Language::lookUp),
+            CelFunctionBinding.from(LOOK_UP, Object.class, Object.class, Language::lookUp),
+            CelFunctionBinding.from(DIVIDE, Number.class, Number.class, Language::divide),
+            new SeesMissing(NOT, Language::not),
             new SeesMissing(PRESENT, value -> !absent(value)),
             new SeesMissing(IS_TRUE, value -> absent(value) ? false : value));
+    cel.addFunctionBindings(
+        CelFunctionBinding.fromOverloads(
+            "timestamp",
+            CelFunctionBinding.from(SECONDS, Double.class, Language::ofSeconds),
+            CelFunctionBinding.from(UNSIGNED_SECONDS, UnsignedLong.class, Language::ofSeconds)));
     // JSON writes a price as 10 in one record and 10.5 in the next, and plain CEL mixes neither.
     mix(cel, "_+_", (a, b) -> a + b);
     mix(cel, "_-_", (a, b) -> a - b);
     mix(cel, "_*_", (a, b) -> a * b);
-    mix(cel, "_/_", (a, b) -> a / b);
     return cel.build();
   }
 
   static boolean absent(Object value) {
     return value instanceof CelUnknownSet || value instanceof NullValue;
+  }
+
+  private static Object not(Object value) throws CelEvaluationException {
+    if (value instanceof Boolean holds) {
+      return !holds;
+    } else if (absent(value)) {
+      return true;
+    }
+    throw new CelEvaluationException("! takes true or false, and this is " + Values.kind(value));
+  }
+
+  @SuppressWarnings("unchecked") // Rewrite passes nothing else.
+  private static Object lookUp(Object value, Object lookup) {
+    return absent(value)
+        ? MISSING
+        : ((java.util.function.Function<Object, Object>) lookup).apply(value);
+  }
+
+  /**
+   * True division. Whole numbers that divide evenly give a whole number, with all of its digits.
+   */
+  private static Object divide(Number dividend, Number divisor) throws CelEvaluationException {
+    if (dividend instanceof Long whole && divisor instanceof Long by) {
+      if (by == 0) {
+        throw new CelEvaluationException("it divides by zero");
+      }
+      if (whole % by == 0 && whole != Long.MIN_VALUE) {
+        return whole / by;
+      }
+    }
+    return dividend.doubleValue() / divisor.doubleValue();
+  }
+
+  /** So that {@code timestamp(value.millis / 1000)} works. It keeps microseconds. */
+  private static Object ofSeconds(Number number) throws CelEvaluationException {
+    double seconds = number.doubleValue();
+    if (seconds >= -62_135_596_800.0 && seconds < 253_402_300_800.0) {
+      return Instant.EPOCH.plus(Math.round(seconds * 1e6), ChronoUnit.MICROS);
+    }
+    throw new CelEvaluationException(seconds + " seconds is outside the years 1 to 9999");
   }
 
   private static Object child(Object parent, Object step) {
@@ -145,6 +215,9 @@ final class Language {
         throw new IllegalArgumentException(
             "Inside plain quotes \\b is a backspace. For a word boundary, write the pattern as r'...'.");
       }
+      if (PatternSize.isHuge(literal)) {
+        throw new IllegalArgumentException(PatternSize.LIMIT);
+      }
       return; // CEL compiles a pattern by itself.
     }
     try {
@@ -154,7 +227,7 @@ final class Language {
     } catch (CelValidationException | CelEvaluationException e) {
       String example = function.equals("duration") ? "36h, 5m or 30s" : "2026-01-31T00:00:00Z";
       throw new IllegalArgumentException(
-          "'%s' is no %s. Write one as %s.".formatted(literal, function, example), e);
+          "'%s' is no %s. Write one as %s.".formatted(Values.cut(literal, 100), function, example));
     }
   }
 

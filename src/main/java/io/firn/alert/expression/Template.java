@@ -19,13 +19,13 @@ public record Template(List<String> texts, List<Expression> expressions) {
 
   private static final Pattern HOLE = Pattern.compile("\\{\\{(.*?)}}", Pattern.DOTALL);
 
-  public static Template parse(String source) {
+  public static Template parse(String source, Definitions names) {
     List<String> texts = new ArrayList<>();
     List<Expression> expressions = new ArrayList<>();
     int end = 0;
     for (Matcher hole = HOLE.matcher(source); hole.find(); end = hole.end()) {
       texts.add(source.substring(end, hole.start()));
-      expressions.add(new Expression(hole.group(1)));
+      expressions.add(new Expression(hole.group(1), names));
     }
     if (source.indexOf("{{", end) >= 0) {
       throw new IllegalArgumentException("A {{ has no }} to close it.");

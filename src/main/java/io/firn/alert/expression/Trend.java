@@ -24,7 +24,8 @@ enum Trend {
       return CONSTANT;
     }
     return switch (expr.callOrDefault().function()) {
-      case "!_" -> parts.get(0).reversed();
+      case Language.NOT -> parts.get(0).reversed();
+      case Language.IS_TRUE -> parts.get(0);
       case "_&&_", "_||_", "_+_" -> parts.get(0).plus(parts.get(1));
       case "_>_", "_>=_", "_-_" -> parts.get(0).plus(parts.get(1).reversed());
       case "_<_", "_<=_" -> parts.get(0).reversed().plus(parts.get(1));

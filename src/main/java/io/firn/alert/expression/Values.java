@@ -32,18 +32,33 @@ public final class Values {
   public static @Nullable Object child(@Nullable Object parent, Object step) {
     if (parent instanceof Map<?, ?> map) {
       Object child = map.get(step);
-      return child == null && step instanceof Long n && n == n.intValue()
-          ? map.get(n.intValue())
-          : child;
+      Long n = child == null ? whole(step) : null;
+      if (n == null) {
+        return child;
+      }
+      child = map.get(n);
+      return child == null && n == n.intValue() ? map.get(n.intValue()) : child;
     }
     if (parent instanceof Struct struct && step instanceof String name) {
       Field field = struct.schema().field(name);
       return field == null ? null : JsonRenderer.valueOf(struct, field);
     }
-    if (parent instanceof List<?> list && step instanceof Long index) {
+    if (parent instanceof List<?> list && step instanceof Number) {
+      Long index = whole(step);
+      if (index == null) {
+        throw new RuleError(
+            "the index " + text(step) + " is not a whole number. Round it with int()");
+      }
       return index >= 0 && index < list.size() ? list.get(index.intValue()) : null;
     }
     return null;
+  }
+
+  /** 1, 1u and 1.0 are equal, so they are the same index. */
+  private static @Nullable Long whole(Object step) {
+    return step instanceof Number n && n.doubleValue() == Math.rint(n.doubleValue())
+        ? n.longValue()
+        : null;
   }
 
   /** The value in CEL's types. Null fields are left out, which makes them missing fields. */

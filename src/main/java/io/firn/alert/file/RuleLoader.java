@@ -4,6 +4,8 @@ import static io.firn.alert.file.RuleSet.FILES;
 import static io.firn.alert.file.RuleSet.RULES;
 import static io.firn.alert.file.RuleSet.YAML;
 
+import com.google.common.collect.Maps;
+import io.firn.alert.expression.NamedList;
 import io.firn.alert.file.RuleSet.Problem;
 import io.firn.alert.rule.Rule;
 import io.firn.alert.rule.RuleParser;
@@ -18,19 +20,26 @@ import org.jspecify.annotations.Nullable;
 
 /** One reading of a transform's flat rules, inline YAML and files. */
 public final class RuleLoader {
+  private static final NamedList EMPTY = new NamedList.Builder().build();
+
   private final Map<String, String> settings;
   private final FileListing listing;
   private final Map<String, RuleDocument> documents = new LinkedHashMap<>();
+  private final Map<String, ListDocument> listDocuments = new LinkedHashMap<>();
+  private final Map<ListFile, FileStamp> listStamps = new HashMap<>();
+  private final Map<ListFile, NamedList> listsByFile = new HashMap<>();
+  private final Map<String, NamedList> lists = new HashMap<>();
   private final List<Rule> rules = new ArrayList<>();
   private final List<Problem> problems = new ArrayList<>();
   private final RuleSet result = new RuleSet(rules, documents, problems);
 
   /** Reads the rules of a transform with these settings, such as {@code files}. It never throws. */
   public static RuleSet load(Map<String, String> settings) {
-    return new RuleLoader(settings).result();
+    return new RuleLoader(settings, null).result();
   }
 
-  RuleLoader(Map<String, String> settings) {
+  /** It takes over the earlier reading's lists where their files have not changed. */
+  RuleLoader(Map<String, String> settings, @Nullable RuleLoader earlier) {
     this.settings = settings;
     SettingsReader transform = new SettingsReader(settings);
     listing = FileListing.of(transform.list(FILES));
@@ -43,6 +52,7 @@ public final class RuleLoader {
       String name = String.valueOf(file.getFileName()).replaceFirst("\\.[^.]*$", "");
       attempt(FILES, () -> read(file.toString(), name, TextFiles.read(file, YamlReader.MAX_SIZE)));
     }
+    listDocuments.values().forEach(list -> load(list, earlier));
     compileFlat(transform);
     documents.values().forEach(this::compile);
   }
@@ -51,19 +61,53 @@ public final class RuleLoader {
     return result;
   }
 
-  /** The state of the files just before they were read. */
-  Object stamps() {
-    return listing;
+  /** The state of all files that a reading depends on. */
+  record Stamps(FileListing ruleFiles, Map<ListFile, FileStamp> listFiles) {}
+
+  /** As they were just before the files were read. */
+  Stamps stamps() {
+    return new Stamps(listing, listStamps);
   }
 
   /** Equal to {@link #stamps} unless a file has changed since. */
-  Object stampsNow() {
-    return FileListing.of(new SettingsReader(settings).list(FILES));
+  Stamps stampsNow() {
+    return new Stamps(
+        FileListing.of(new SettingsReader(settings).list(FILES)),
+        Maps.toMap(listStamps.keySet(), file -> FileStamp.of(file.path())));
   }
 
-  /** Whether a rule of the earlier reading is gone. */
+  /** Whether a rule of the earlier reading is gone, or one of its lists is shorter. */
   boolean lacksPartOf(@Nullable RuleLoader earlier) {
-    return earlier != null && !documents.keySet().containsAll(earlier.documents.keySet());
+    return earlier != null
+        && (!documents.keySet().containsAll(earlier.documents.keySet())
+            || earlier.lists.entrySet().stream()
+                .anyMatch(
+                    old -> lists.getOrDefault(old.getKey(), EMPTY).size() < old.getValue().size()));
+  }
+
+  private void load(ListDocument list, @Nullable RuleLoader earlier) {
+    // If it cannot be read, the rules that name it must not each add a misleading problem.
+    lists.put(list.name(), EMPTY);
+    attempt(
+        list.file().equals(YAML) ? YAML : FILES,
+        () -> {
+          ListFile file = list.listFile();
+          lists.put(
+              list.name(),
+              file == null
+                  ? list.values()
+                  : listsByFile.computeIfAbsent(file, unused -> entries(file, earlier)));
+        });
+  }
+
+  private NamedList entries(ListFile file, @Nullable RuleLoader earlier) {
+    FileStamp stamp = FileStamp.of(file.path());
+    listStamps.put(file, stamp);
+    NamedList unchanged =
+        earlier != null && stamp.equals(earlier.listStamps.get(file))
+            ? earlier.listsByFile.get(file)
+            : null;
+    return unchanged != null ? unchanged : file.read();
   }
 
   private void attempt(String setting, Runnable reading) {
@@ -79,11 +123,16 @@ public final class RuleLoader {
     for (YamlNode node : YamlReader.read(file, text)) {
       if (node instanceof YamlNode.Mapping document && RuleDocument.isRule(document)) {
         add(new RuleDocument(file, defaultName, document));
+      } else if (node instanceof YamlNode.Mapping document && ListDocument.isList(document)) {
+        ListDocument list = new ListDocument(file, document);
+        if (listDocuments.putIfAbsent(list.name(), list) != null) {
+          throw list.problem("list", "Another list is named " + list.name() + " too.");
+        }
       } else {
         throw new FileProblem(
             file,
             node.line(),
-            "This is not a rule, which has the key when or steps at the start of a line.");
+            "This is neither a rule, which has the key when or steps, nor a list, which has list and values or file.");
       }
     }
   }
@@ -100,7 +149,7 @@ public final class RuleLoader {
 
   private void compileFlat(SettingsReader transform) {
     if (transform.has(RULES)) {
-      rules.addAll(RuleParser.parse(transform));
+      rules.addAll(RuleParser.parse(transform, lists));
     } else if (transform.list(FILES).isEmpty() && !transform.has(YAML)) {
       transform.problem(
           RULES, "List the names of the rules, such as outlier,brute. Or set files or yaml.");
@@ -120,7 +169,7 @@ public final class RuleLoader {
     Map<String, String> flat = new HashMap<>(Map.of(RULES, document.name()));
     document.settings().forEach((key, value) -> flat.put(prefix + key, value));
     SettingsReader reader = new SettingsReader(flat);
-    rules.addAll(RuleParser.parse(reader));
+    rules.addAll(RuleParser.parse(reader, lists));
     reader
         .problems()
         .forEach(

@@ -39,7 +39,7 @@ final class RuleReloader {
   private @Nullable RuleLoader latest;
 
   private @Nullable RuleLoader accepted;
-  private @Nullable Object stamps;
+  private RuleLoader.@Nullable Stamps stamps;
   private long lastChangeAt;
 
   /** Each is null once the change has been accepted or refused. */
@@ -82,7 +82,7 @@ final class RuleReloader {
 
   private RuleLoader read() {
     if (latest == null || !latest.stamps().equals(latest.stampsNow())) {
-      latest = new RuleLoader(settings);
+      latest = new RuleLoader(settings, latest);
     }
     return latest;
   }
@@ -100,7 +100,7 @@ final class RuleReloader {
   }
 
   private boolean isDue(long now) {
-    Object seen = requireNonNull(latest).stampsNow();
+    RuleLoader.Stamps seen = requireNonNull(latest).stampsNow();
     if (!seen.equals(stamps)) {
       stamps = seen;
       lastChangeAt = now;
@@ -131,7 +131,10 @@ final class RuleReloader {
     }
     if (problems.isEmpty()) {
       accept(reading);
-      LOG.info("Read {} again. There are {} rules", settings.get(RuleSet.FILES), rules.size());
+      LOG.info(
+          "Read {} again. There are {} rules",
+          settings.getOrDefault(RuleSet.FILES, "the lists"),
+          rules.size());
     } else {
       refuse(RuleSet.summary(problems));
     }

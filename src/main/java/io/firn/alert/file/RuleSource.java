@@ -77,7 +77,9 @@ public final class RuleSource implements AutoCloseable {
     this.check = check;
     shared.reloader.addCheck(check);
     synchronized (SHARED) {
-      if (shared.timer == null && settings.containsKey(RuleSet.FILES)) {
+      // Inline YAML may name the file of a list.
+      boolean hasFiles = settings.containsKey(RuleSet.FILES) || settings.containsKey(RuleSet.YAML);
+      if (shared.timer == null && hasFiles) {
         RuleReloader reloader = shared.reloader;
         shared.timer =
             Executors.newSingleThreadScheduledExecutor(

@@ -62,18 +62,25 @@ final class YamlReader {
     try {
       return new YamlReader(file, text).documents();
     } catch (MarkedYAMLException e) {
-      throw explain(file, e);
+      throw explain(file, text, e);
     } catch (YAMLException | NumberFormatException e) {
       throw new FileProblem(file, "This is not YAML.");
     }
   }
 
   /** SnakeYAML's messages quote the file, so only their position is passed on. */
-  private static FileProblem explain(String file, MarkedYAMLException e) {
+  private static FileProblem explain(String file, String text, MarkedYAMLException e) {
     Mark at = e.getProblemMark();
     Mark from = e.getContextMark();
     String advice = "Check the indentation, and the space after each key's colon. " + QUOTE;
-    if (String.valueOf(e.getProblem()).contains("(TAB)")) {
+    if (text.lines()
+        .skip(Math.max(0, at.getLine() - 1))
+        .limit(2)
+        .anyMatch(line -> line.contains("\u00A0"))) {
+      advice = "This line or the one before has a no-break space. Use plain spaces.";
+    } else if (text.stripLeading().startsWith("```")) {
+      advice = "Remove the Markdown fence around the text.";
+    } else if (String.valueOf(e.getProblem()).contains("(TAB)")) {
       advice = "YAML allows no tab there. Use spaces.";
     } else if (String.valueOf(e.getContext()).contains("double-quoted")) {
       advice = "Inside double quotes, write each backslash twice. Or write the value after >-.";

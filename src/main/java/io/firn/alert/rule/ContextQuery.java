@@ -1,5 +1,6 @@
 package io.firn.alert.rule;
 
+import io.firn.alert.expression.Definitions;
 import io.firn.alert.expression.Expression;
 import io.firn.alert.expression.RuleError;
 import io.firn.alert.expression.Template;
@@ -24,8 +25,8 @@ public record ContextQuery(String sql, List<Expression> parameters, int maxRows,
   private static final Pattern ONE_SELECT =
       Pattern.compile("[\\s(]*+(?:select|with)\\b[^;]*+;?\\s*", Pattern.CASE_INSENSITIVE);
 
-  static ContextQuery parse(String source, int maxRows, Duration timeout) {
-    Template template = Template.parse(source);
+  static ContextQuery parse(String source, Definitions names, int maxRows, Duration timeout) {
+    Template template = Template.parse(source, names);
     String code = QUOTED_OR_COMMENT.matcher(String.join(HOLE, template.texts())).replaceAll(" ");
     if (!ONE_SELECT.matcher(code).matches()) {
       throw new IllegalArgumentException("It must be one SELECT statement.");
@@ -87,7 +88,7 @@ public record ContextQuery(String sql, List<Expression> parameters, int maxRows,
     Object value = Values.forSql(result);
     if (value instanceof String text && text.length() > Template.MAX_LENGTH) {
       throw new RuleError(
-          "`" + parameter.source() + "` is longer than " + Template.MAX_LENGTH + " characters");
+          parameter.quoted() + " is longer than " + Template.MAX_LENGTH + " characters");
     }
     return value;
   }

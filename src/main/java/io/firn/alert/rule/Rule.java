@@ -27,12 +27,14 @@ import org.jspecify.annotations.Nullable;
  * A compiled rule: which records it matches, and their time, group and measure.
  *
  * @param when null for a sequence whose steps say it all
+ * @param exceptions a record that meets one of these is no match, of any step
  * @param measure for a rule with {@code first.seen}, that value
  * @param groupBy null to group by the record's key
  * @param perPartition whether each source partition has groups of its own
  */
 public record Rule(
     @Nullable Expression when,
+    List<Expression> exceptions,
     @Nullable Expression time,
     @Nullable Expression groupBy,
     boolean perPartition,
@@ -80,6 +82,14 @@ public record Rule(
       try {
         met |= steps.get(step).when.test(record) ? 1L << step : 0;
       } catch (RuleError e) {
+        error = e.getMessage();
+      }
+    }
+    for (int i = 0; i < exceptions.size() && met != 0; i++) {
+      try {
+        met = exceptions.get(i).test(record) ? 0 : met;
+      } catch (RuleError e) {
+        // The match stands, or a record could hide from the rule by breaking an exception.
         error = e.getMessage();
       }
     }
@@ -224,8 +234,9 @@ public record Rule(
     if (value instanceof Instant instant) {
       return instant;
     }
-    if (value instanceof Long millis && millis >= SECONDS_BELOW) {
-      return Instant.ofEpochMilli(millis);
+    // Nanoseconds that were divided by a million have a fraction.
+    if (value instanceof Number millis && millis.longValue() >= SECONDS_BELOW) {
+      return Instant.ofEpochMilli(millis.longValue());
     }
     try {
       return OffsetDateTime.parse(value.toString()).toInstant();
@@ -240,6 +251,7 @@ public record Rule(
   public List<FieldPath> fields() {
     return Stream.of(
             Stream.of(when, time, groupBy, measure),
+            exceptions.stream(),
             steps.stream().flatMap(step -> Stream.of(step.when, step.groupBy)),
             version.expressions().stream())
         .flatMap(expressions -> expressions)

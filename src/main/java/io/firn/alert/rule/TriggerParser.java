@@ -2,6 +2,7 @@ package io.firn.alert.rule;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.firn.alert.expression.Definitions;
 import io.firn.alert.expression.Expression;
 import io.firn.alert.expression.FieldPath;
 import io.firn.alert.expression.RuleError;
@@ -34,8 +35,9 @@ final class TriggerParser {
   }
 
   /** The expressions are the message's and the context's, which may name figures too. */
-  static Trigger parse(SettingsReader keys, List<Expression> others) {
-    Expression having = keys.parse("having", text -> RuleParser.condition(new Expression(text)));
+  static Trigger parse(SettingsReader keys, Definitions names, List<Expression> others) {
+    Expression having =
+        keys.parse("having", text -> RuleParser.condition(new Expression(text, names)));
     long learn = requireNonNullElse(keys.parse("learn", RuleParser::millis), 0L);
     if (!steps(keys).isEmpty()) {
       return sequence(keys);

@@ -3,6 +3,7 @@ package io.firn.alert.expression;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.cel.common.types.CelKind;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.time.Instant;
@@ -36,7 +37,7 @@ class ExpressionTest {
           value.price >= 8 && value.small == 3; true
           value.ratio == 0.1; true
           value.price * 2 == 21 && 1 + value.price > 11 && value.small / 2.0 == 1.5; true
-          value.small * 2 == 6 && value.small / 2 == 1 && value.name + '!' == 'Ann!'; true
+          value.small * 2 == 6 && value.small / 2 == 1.5 && value.name + '!' == 'Ann!'; true
           value.small in [1, 3]; true
           double(value.small) == 3 && 10 != double(value.price); true
           value.name != 3 && value.small != 'three' && value.small in ['3', 3]; true
@@ -59,8 +60,36 @@ class ExpressionTest {
           (value.absent ? 1 : 2) == 2; true
           value.absent > 1; false
           value.note == 'x'; false
-          value.note != 'x'; false
-          !(value.absent > 1); false
+          value.note != 'x'; true
+          !(value.absent > 1); true
+          !(value.absent in ['a']) && !('a' in value.absent) && !value.absent; true
+          !value.note.contains('x') && !value.note.lowerAscii().matches('x'); true
+          !(value.absent + 1 > 1 || value.small == 4) && !(value.absent > 1 && true); true
+          !value.absent.exists(i, i > 0) && !value.absent.all(i, i > 0); true
+          !value.items.all(i, i.cost == 5) && value.items.all(i, i.cost != 4); true
+          value.items.exists_one(i, i.cost == 5) && !value.absent.exists_one(i, true); true
+          value.items.map(i, i.cost > 1)[1] == false; true
+          (value.absent > 1) == false && string(value.absent == 1) == 'false'; true
+          value.absent != value.note && !(value.absent == value.note); true
+          !!(value.absent > 1); false
+          !(value.absent != 1); false
+          95 / 100 > 0.9 && 7 / 2 == 3.5 && -7 / 2 == -3.5 && 7u / 2u == 3.5; true
+          int(7 / 2) == 3 && int(-7 / 2) == -3 && (8 / 2) % 3 == 1; true
+          string(9007199254740993 / 1) == '9007199254740993' && 1.0 / 0 > 1e300; true
+          timestamp(1772359200500 / 1000) - timestamp(value.at) == duration('500ms'); true
+          value.items[0u].cost == 5 && value.items[0.0].cost == 5 && [1, 2][uint(1)] == 2; true
+          has(headers['trace-id']) && !has(value['c-uri']) && has(value.items[0]); true
+          has(value[key]) && !has(value.items[2]) && !has(value.items[9]); true
+          value.name.capture('A(.)') == 'n' && value.name.capture('n+') == 'nn'; true
+          value.name.capture('(A)(?P<rest>.*)', 'rest') == value.name.capture('(A)(n+)', 2); true
+          has(value.name.capture('(x)')) || has(value.name.capture('A(x)?')); false
+          value.note.capture('(.)') != 'x'; true
+          '10.1.2.3'.inRange('10.0.0.0/8') && '::ffff:10.1.2.3'.inRange('10.0.0.0/8'); true
+          '2001:DB8::1%eth9'.inRange('10.0.0.0/8', '2001:db8::/32'); true
+          '10.0.0.5'.inRange(['10.0.0.1-10.0.0.5']) && '::1'.isIp(); true
+          '::1'.inRange('0.0.0.0/0') || '11.0.0.0'.inRange('10.9.9.9/8'); false
+          '010.0.0.1'.isIp() || '1.2.3'.isIp() || '1.2.3.256'.isIp() || '1.2.3.4.'.isIp(); false
+          !value.name.inRange('0.0.0.0/0') && !value.absent.inRange('0.0.0.0/0'); true
           value.note.contains('x'); false
           value.name.first.letter == 'A'; false
           value.items[9].cost > 0; false
@@ -89,7 +118,9 @@ class ExpressionTest {
     Map<String, Object> value =
         Map.of("id", new BigDecimal("18446744073709551617"), "sum", new BigDecimal("10.50"));
     Template template =
-        Template.parse("{{ value.id }} {{value.sum}} {{ value.sum * 2 }} {{ value.x }} {{ 1/0 }}");
+        Template.parse(
+            "{{ value.id }} {{value.sum}} {{ value.sum * 2 }} {{ value.x }} {{ 1/0 }}",
+            Definitions.NONE);
     String text =
         template.render(template.capture(record(value), error -> {}), Map.of(), error -> {});
     assertThat(text).isEqualTo("18446744073709551617 10.50 21 null ?");
@@ -104,6 +135,12 @@ class ExpressionTest {
         "string(value.small) != 3; compares text with a number",
         "('3') == value.small; compares text with a number",
         "value.small in ['2', '3']; compares text with a number",
+        "!value.name; ! takes true or false, and this is text",
+        "!(value.name > 3); value.name is text",
+        "value.name / 2 > 1; / does not take these types (value.name is text)",
+        "value.small / 0 > 1; divides by zero",
+        "value.items[1 / 2] == 1; not a whole number",
+        "value.small.capture('3') == '3'; capture takes text, and this is a number",
         "value.name; not true or false",
         "(value.name > 3 ? 1 : 2) == 2; value.name is text",
         "int(value.name) != null; Ann"
@@ -115,12 +152,33 @@ class ExpressionTest {
   }
 
   @Test
+  void aTestOfAMissingFieldIsFalseAndAnyOtherResultIsMissing() {
+    assertThat(new Expression("value.absent > 1").evaluate(record(asMap()))).isEqualTo(false);
+    assertThat(new Expression("value.absent + 1").evaluate(record(asMap()))).isNull();
+    assertThat(new Expression("[key, value.absent]").evaluate(record(asMap()))).isNull();
+  }
+
+  @ParameterizedTest
+  @CsvSource({"200, = 1, character", "200, + 1, true or false", "2000, == 1, exceeds"})
+  void aLongExpressionIsCutShortInItsError(int hundreds, String ending, String reason) {
+    String source = "size('" + "x".repeat(hundreds * 100) + "') " + ending;
+    assertThatThrownBy(() -> new Expression(source).giving("true or false", CelKind.BOOL))
+        .hasMessageContaining(reason)
+        .message()
+        .hasSizeLessThan(1000);
+  }
+
+  @Test
   void loopsAndPatternsAreBounded() {
     SinkRecord list = record(Collections.nCopies(200, 1));
     assertThatThrownBy(() -> new Expression("value.all(a, value.all(b, a == b))").test(list))
         .hasMessageContaining("budget");
     assertThatThrownBy(() -> new Expression("key.matches(value)").test(record("(a{60}){60}")))
         .isInstanceOf(RuleError.class);
+    assertThatThrownBy(
+            () -> new Expression("key.matches(value)").test(record("((a{1000}){1000}){1000}")))
+        .hasMessageContaining("2000 instructions");
+    assertThat(new Expression("key.matches(value)").test(record("^n.{2,900}e"))).isTrue();
     assertThat(new Expression("value.matches('^(a+)+$')").test(record("a".repeat(5000) + "!")))
         .isFalse();
   }
