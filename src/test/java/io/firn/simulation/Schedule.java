@@ -102,8 +102,9 @@ final class Schedule {
 
   /** With no fault the horizon is close behind, so a wait or a lateness has no time to spare. */
   private void steadyTraffic() {
+    String group = chance.any(GROUPS);
     for (int i = 0; i < 30; i++) {
-      produce();
+      produce(group);
       deployment.run(500, 250);
     }
     deployment.judgeAll();
@@ -128,7 +129,7 @@ final class Schedule {
         fault();
       }
       switch (chance.below(24)) {
-        case 0 -> produce();
+        case 0 -> produce(chance.any(GROUPS));
         case 1 -> world.now += chance.below(1500);
         case 2 -> world.snowflake.commitAll();
         default -> connector.step();
@@ -159,8 +160,7 @@ final class Schedule {
   }
 
   /** A group's clock may be hours out, and its records as far out of order as is promised. */
-  private void produce() {
-    String group = chance.any(GROUPS);
+  private void produce(String group) {
     TopicPartition partition = chance.any(world.log.partitions());
     // Less what rounding and the workers' clocks add: the wait is 5 s, and the lateness 10 s.
     long delay = chance.below(withWaitingRules ? 3500 : 8500);
@@ -189,7 +189,7 @@ final class Schedule {
     deployment.judgeAll();
     if (chance.oneIn(12)) {
       deployment.run(20 * MINUTE, 10_000);
-      produce();
+      produce(chance.any(GROUPS));
       deployment.judgeAll();
     }
     deployment.ledger.checkRaised();
