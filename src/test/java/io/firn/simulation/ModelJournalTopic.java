@@ -78,6 +78,18 @@ final class ModelJournalTopic {
     }
   }
 
+  /** The first tick of each partition is stored again, as a task that froze might send it. */
+  void storeStaleTick() {
+    for (int p = 0; p < partitions.size(); p++) {
+      for (Stored record : partitions.get(p).records) {
+        if (JournalAudit.kind(record.value()) == Entry.Kind.TICK) {
+          store(new Journal.Write(p, record.value()));
+          break;
+        }
+      }
+    }
+  }
+
   void setDown(boolean isDown) {
     down = isDown;
   }

@@ -189,6 +189,9 @@ final class Schedule {
     deployment.judgeAll();
     if (chance.oneIn(12)) {
       deployment.run(20 * MINUTE, 10_000);
+      connector.turn();
+      deployment.journal.storeStaleTick();
+      deployment.run(200, 50);
       produce(chance.any(GROUPS));
       deployment.judgeAll();
     }

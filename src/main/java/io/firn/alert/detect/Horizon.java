@@ -51,6 +51,9 @@ final class Horizon {
     /** When a tick last showed that its task is getting on. */
     private long advancedAt;
 
+    /** The time of the last such tick. A zombie's may be long past. */
+    private long lastAdvancingTick;
+
     /** About the event time of the last entry that was applied. */
     private long eventTime = Long.MIN_VALUE;
 
@@ -87,7 +90,9 @@ final class Horizon {
     for (Tick.Report report : tick.reports()) {
       Progress progress = progress(report.source().topicPartition());
       if (report.position() != progress.position || report.completeAt() > progress.completeAt) {
-        progress.advancedAt = clock;
+        // The later of two: one stale tick is no stall, and a clock that was ahead hides none.
+        progress.advancedAt = Math.max(clock, progress.lastAdvancingTick);
+        progress.lastAdvancingTick = clock;
       }
       progress.position = report.position();
       progress.lagging = report.lagging();
@@ -258,6 +263,7 @@ final class Horizon {
           progress.position = in.number();
           progress.lagging = in.flag();
           progress.advancedAt = in.number();
+          progress.lastAdvancingTick = progress.advancedAt;
           progress.eventTime = in.number();
           progress.deferred.addAll(
               in.list(() -> new Deferred(in.number(), in.number(), in.number())));
