@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.google.common.hash.HashFunction;
 import com.google.common.hash.Hashing;
 import java.io.ByteArrayOutputStream;
+import java.text.Normalizer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -41,10 +42,18 @@ public final class NamedList {
       }
       // A range is also its own text, so that a record that names the range is in the list.
       if (range == null || IpAddress.parse(entry) == null) {
-        texts.writeBytes(entry.getBytes(UTF_8));
-        bounds.add(texts.size());
+        addText(entry);
+      }
+      // Some editors save é as e and an accent, while records nearly always have it as one.
+      if (!Normalizer.isNormalized(entry, Normalizer.Form.NFC)) {
+        addText(Normalizer.normalize(entry, Normalizer.Form.NFC));
       }
       return this;
+    }
+
+    private void addText(String text) {
+      texts.writeBytes(text.getBytes(UTF_8));
+      bounds.add(texts.size());
     }
 
     public NamedList build() {

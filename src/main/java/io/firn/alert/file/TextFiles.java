@@ -33,7 +33,7 @@ final class TextFiles {
           new UnicodeReader(ByteStreams.limit(Files.newInputStream(file), found.size()))) {
         String text = CharStreams.toString(reader);
         if (text.indexOf('\0') >= 0) {
-          throw new FileProblem(file, SAVE_AS);
+          throw new FileProblem(file, "It has a NUL character, as UTF-16 does. Save it as UTF-8.");
         }
         return text;
       }

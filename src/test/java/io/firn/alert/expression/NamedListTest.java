@@ -98,6 +98,11 @@ class NamedListTest {
   }
 
   @Test
+  void anAccentThatWasSavedApartMatchesBothSpellings() {
+    assertThat(List.of("Jose\u0301", "José")).allMatch(entries.add("Jose\u0301").build()::contains);
+  }
+
+  @Test
   void textThatOnlyBeginsWithAnAddressStaysText() {
     NamedList list = entries.add("192.0.2.7/login").add("192.0.2.8-a").add("10.0.0.0/8").build();
     assertThat(List.of("192.0.2.7/login", "192.0.2.8-a", "10.0.0.0/8")).allMatch(list::contains);
