@@ -1,8 +1,5 @@
 package io.firn.kafka;
 
-import static java.util.Objects.requireNonNull;
-
-import com.google.common.collect.Iterables;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
@@ -37,36 +34,25 @@ final class RecordReader implements AutoCloseable {
     Consumer<byte[], byte[]> consumer = client.get();
     synchronized (lock) {
       long deadline = System.nanoTime() + KafkaErrors.TIMEOUT.toNanos();
-      if (!consumer.assignment().equals(Set.of(partition))) {
-        consumer.assign(Set.of(partition));
-      }
+      consumer.assign(Set.of(partition));
       consumer.seek(partition, offset);
       try {
-        ConsumerRecords<byte[], byte[]> records = poll(consumer, deadline);
-        // The consumer's own idea of the end may be older than the record, so the broker is asked.
-        if (records.isEmpty() && offset >= end(consumer, partition)) {
-          return null;
-        }
-        while (records.isEmpty() && consumer.position(partition, KafkaErrors.TIMEOUT) == offset) {
-          records = poll(consumer, deadline);
-        }
-        ConsumerRecord<byte[], byte[]> first = Iterables.getFirst(records, null);
-        return first != null && first.offset() == offset ? first : null;
+        do {
+          for (ConsumerRecord<byte[], byte[]> first : poll(consumer, deadline)) {
+            return first.offset() == offset ? first : null;
+          }
+        } while (consumer.position(partition, KafkaErrors.TIMEOUT) == offset
+            && consumer.currentLag(partition).orElse(1) > 0);
+        return null;
       } catch (OffsetOutOfRangeException e) {
         return null;
+      } finally {
+        consumer.unsubscribe();
       }
     }
   }
 
-  private static long end(Consumer<byte[], byte[]> consumer, TopicPartition partition) {
-    return requireNonNull(
-        consumer.endOffsets(Set.of(partition), KafkaErrors.TIMEOUT).get(partition));
-  }
-
-  /**
-   * Whether each range holds a record, and not just transaction markers and gaps. A range that
-   * could not be settled in time is left out.
-   */
+  /** Whether each range holds a record, and not just transaction markers and gaps. */
   Map<TopicPartition, Boolean> holdRecords(Map<TopicPartition, Range> ranges) {
     Consumer<byte[], byte[]> consumer = client.get();
     synchronized (lock) {
@@ -89,7 +75,7 @@ final class RecordReader implements AutoCloseable {
           consumer.pause(answers.keySet());
         }
       } catch (OffsetOutOfRangeException | TimeoutException e) {
-        // Retention has just moved a log's start, or there is much to read.
+        // Retention has just moved a log's start, or there is much to read. The rest are left out.
         return answers;
       } finally {
         consumer.unsubscribe();

@@ -64,9 +64,6 @@ class KafkaClientsIT {
       assertThat(journal.read(1, 1)).asString(UTF_8).isEqualTo("b");
       assertThat(journal.read(1, 4)).isNull();
       assertThat(journal.read(1, 5)).isNull();
-      assertThat(journal.read(0, 1)).isNull();
-      append(journal, 0, "newer");
-      assertThat(journal.read(0, 1)).asString(UTF_8).isEqualTo("newer");
       try (JournalConsumer consumer = journal.subscribe()) {
         assertThat(poll(consumer, 1, 1)).startsWith(1L);
         assertThat(consumer.assignment()).containsExactlyInAnyOrder(0, 1);

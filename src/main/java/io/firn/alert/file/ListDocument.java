@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A YAML document that names a list, and holds its entries or says which file does. */
 final class ListDocument {
-  private static final List<String> KEYS = List.of("list", "description", "values", "file");
+  private static final List<String> KEYS =
+      List.of("list", "description", "values", "file", "column");
 
   private final String file;
   private final YamlNode.Mapping document;
@@ -39,6 +40,9 @@ final class ListDocument {
     if (keys.containsKey("values") && keys.containsKey("file")) {
       throw problem("values", "A list has either values or a file.");
     }
+    if (keys.containsKey("values") && keys.containsKey("column")) {
+      throw problem("column", "This needs a file.");
+    }
   }
 
   String file() {
@@ -55,7 +59,13 @@ final class ListDocument {
       return null;
     }
     Path path = Path.of(file).resolveSibling(FileListing.path(text("file")));
-    return new ListFile(path);
+    if (keys.containsKey("column")) {
+      return new ListFile(path, text("column"));
+    }
+    if (path.toString().matches("(?is).*\\.[ct]sv")) {
+      throw problem("file", "Add column, with the heading of the column that holds the entries.");
+    }
+    return new ListFile(path, null);
   }
 
   NamedList values() {

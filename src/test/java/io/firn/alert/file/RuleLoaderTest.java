@@ -113,6 +113,7 @@ class RuleLoaderTest {
           name: SECRET§SECRET: SECRET ¦ line 1: ¦ neither a rule
           SECRET: 1§SECRET: 2 ¦ line 2: ¦ on line 1 too
           list: a§values:§- b§- 10.0.0.0/33 ¦ line 4, values: ¦ 0 to 32
+          list: a§file: a.csv ¦ line 2, file: ¦ Add column
           list: a§values: []§colum: b ¦ line 3, colum: ¦ no such key
           list: admins§values: []§---§when: key in lists.admin ¦ line 4, when: ¦ mean admins?
           """)
@@ -210,6 +211,9 @@ class RuleLoaderTest {
       textBlock =
           """
           ¦ # Who§ a,b §§22 # ssh§x#y§10.0.0.0/8
+          , column: who ¦ n,Who§1,"a,b"§§2, 22 §3,x#y§4,10.0.0.0/8§5,
+          , column: who ¦ \uFEFFwho;n§a,b;1§22;"2§3"§x#y;4§10.0.0.0/8;5§;
+          , column: who ¦ "n"\t"who"§1\ta,b§\t22§3\tx#y§4\t10.0.0.0/8
           """)
   void aListsFileHasLinesOrAColumn(String column, String text) throws IOException {
     write("lists/who.txt", text.replace("§", "\r\n"));
@@ -224,6 +228,21 @@ class RuleLoaderTest {
                         rule.match(new SinkRecord("t", 0, null, null, null, value, 0)) != null))
         .map(Object::toString)
         .containsExactly("a,b", "22", "x#y", "10.1.1.1");
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '¦',
+      value = {
+        "SECRET,b§1,2 ¦ line 1: The first row",
+        "a,b§1,2§SECRET,x,y ¦ line 3: This row has 3 fields",
+        "a,b§1,2§\"SECRET,x ¦ not CSV",
+        "a§1§10.0.0.9-10.0.0.1 ¦ line 3: A range must"
+      })
+  void aBadCsvFileIsRefusedUnquoted(String text, String message) throws IOException {
+    write("a.csv", text.replace('§', '\n'));
+    write("a.yaml", "{list: a, file: a.csv, column: a}\n---\nwhen: key in lists.a");
+    assertThat(problem(load())).contains("a.csv", message).doesNotContain("SECRET", "10.0.0.9");
   }
 
   private Path write(String name, String text) throws IOException {
