@@ -29,6 +29,10 @@ public final class RuleLoader {
   private final Map<ListFile, FileStamp> listStamps = new HashMap<>();
   private final Map<ListFile, NamedList> listsByFile = new HashMap<>();
   private final Map<String, NamedList> lists = new HashMap<>();
+
+  /** By name and settings. Compiling takes milliseconds a rule, and there may be thousands. */
+  private final Map<List<Object>, Rule> reusable = new HashMap<>();
+
   private final List<Rule> rules = new ArrayList<>();
   private final List<Problem> problems = new ArrayList<>();
   private final RuleSet result = new RuleSet(rules, documents, problems);
@@ -38,7 +42,7 @@ public final class RuleLoader {
     return new RuleLoader(settings, null).result();
   }
 
-  /** It takes over the earlier reading's lists where their files have not changed. */
+  /** It takes over the earlier reading's rules and lists where they have not changed. */
   RuleLoader(Map<String, String> settings, @Nullable RuleLoader earlier) {
     this.settings = settings;
     SettingsReader transform = new SettingsReader(settings);
@@ -54,7 +58,7 @@ public final class RuleLoader {
     }
     listDocuments.values().forEach(list -> load(list, earlier));
     compileFlat(transform);
-    documents.values().forEach(this::compile);
+    documents.values().forEach(document -> compile(document, earlier));
   }
 
   RuleSet result() {
@@ -164,12 +168,25 @@ public final class RuleLoader {
     }
   }
 
-  private void compile(RuleDocument document) {
+  private void compile(RuleDocument document, @Nullable RuleLoader earlier) {
+    List<Object> written = List.of(document.name(), document.settings());
+    Rule unchanged = earlier == null ? null : earlier.reusable.get(written);
+    if (unchanged != null) {
+      rules.add(unchanged);
+      reusable.put(written, unchanged);
+      return;
+    }
     String prefix = RULES + "." + document.name() + ".";
     Map<String, String> flat = new HashMap<>(Map.of(RULES, document.name()));
     document.settings().forEach((key, value) -> flat.put(prefix + key, value));
     SettingsReader reader = new SettingsReader(flat);
-    rules.addAll(RuleParser.parse(reader, lists));
+    List<Rule> compiled = RuleParser.parse(reader, lists);
+    rules.addAll(compiled);
+    // A rule that may name a list is compiled each time, since it holds that list's entries.
+    if (reader.problems().isEmpty()
+        && flat.values().stream().noneMatch(text -> text.contains("lists"))) {
+      reusable.put(written, compiled.get(0));
+    }
     reader
         .problems()
         .forEach(

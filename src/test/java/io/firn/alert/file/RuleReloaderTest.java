@@ -40,6 +40,10 @@ class RuleReloaderTest {
     write("c.yaml", "when: true");
     pass(5);
     assertThat(names()).containsExactly("c", "a", "b");
+    assertThat(reloader.rules().get(2)).as("an unchanged rule").isSameAs(first.get(1));
+    write("c.yaml", "when: value == 'z'");
+    pass(5);
+    assertThat(List.of(matches("y"), matches("z"))).containsExactly(false, true);
     Files.delete(folder.resolve("r.yaml"));
     pass(13);
     assertThat(names()).containsExactly("c");
