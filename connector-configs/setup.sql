@@ -16,6 +16,8 @@ CREATE ROLE IF NOT EXISTS FIRN;
 GRANT USAGE ON DATABASE KAFKA TO ROLE FIRN;
 -- The role owns the tables that it creates, which lets it write to them and add columns.
 GRANT USAGE, CREATE TABLE ON SCHEMA KAFKA.RAW TO ROLE FIRN;
+-- Only the high-performance service needs this, for each table's default pipe.
+GRANT CREATE PIPE ON SCHEMA KAFKA.RAW TO ROLE FIRN;
 -- Only change capture makes views.
 GRANT CREATE VIEW ON SCHEMA KAFKA.RAW TO ROLE FIRN;
 GRANT USAGE ON WAREHOUSE FIRN_ALERTS TO ROLE FIRN;
@@ -35,5 +37,7 @@ GRANT ROLE FIRN TO USER FIRN;
 -- For one that Firn should add columns to:
 --   ALTER TABLE KAFKA.RAW.EVENTS SET ENABLE_SCHEMA_EVOLUTION = TRUE;
 --   GRANT OWNERSHIP ON TABLE KAFKA.RAW.EVENTS TO ROLE FIRN COPY CURRENT GRANTS;
+-- Or, on the high-performance service, for Snowflake to add them and choose their types:
+--   GRANT INSERT, EVOLVE SCHEMA ON TABLE KAFKA.RAW.EVENTS TO ROLE FIRN;
 -- For a table that a rule's context.sql reads:
 --   GRANT SELECT ON TABLE KAFKA.RAW.USERS TO ROLE FIRN;

@@ -16,6 +16,7 @@ import io.firn.snowflake.SingleFlight;
 import io.firn.snowflake.SnowflakeSettings;
 import io.firn.snowflake.account.Snowflake;
 import io.firn.snowflake.sql.SqlSession;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -169,8 +170,9 @@ public final class CurrentViews implements Tables {
                     row.getString("name"),
                     Objects.requireNonNullElse(row.getString("comment"), "")))
         .stream()
-        .filter(listed -> listed.getKey().equals(view.name()))
-        .map(Map.Entry::getValue)
-        .findAny();
+        // With QUOTED_IDENTIFIERS_IGNORE_CASE, Snowflake stores the name in upper case.
+        .filter(listed -> List.of(view.name(), Names.fold(view.name())).contains(listed.getKey()))
+        .max(Comparator.comparing(listed -> listed.getKey().equals(view.name())))
+        .map(Map.Entry::getValue);
   }
 }

@@ -30,7 +30,7 @@ final class Wiring implements AutoCloseable {
             new Layout(
                 config.rows(),
                 changes ? DebeziumEnvelope.of(config.delivery()::generation) : Envelope.NONE),
-            changes ? new CurrentViews(snowflake) : snowflake.tables(),
+            changes ? new CurrentViews(snowflake) : snowflake.streamedTables(),
             snowflake.channels(),
             withAlerting && config.alerts().hasRules() ? startAlerting(config) : Alerting.NONE);
   }

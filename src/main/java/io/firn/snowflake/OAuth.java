@@ -9,6 +9,7 @@ import java.net.URISyntaxException;
 import java.net.http.HttpRequest;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 
 /**
  * An OAuth client.
@@ -19,6 +20,8 @@ import java.util.Map;
 public record OAuth(
     URI endpoint, String clientId, String clientSecret, String refreshToken, String scope)
     implements Credential {
+  private static final Set<String> PASSING_ERRORS =
+      Set.of("server_error", "temporarily_unavailable");
   private static final String DEFAULT_PATH = "/oauth/token-request";
 
   public static OAuth parse(SettingsReader settings, AccountUrl account) {
@@ -79,7 +82,8 @@ public record OAuth(
                 endpoint.getHost(),
                 reply.status(),
                 code.matches("[a-z_]{1,40}") ? ", " + code : "");
-    throw reply.isRetriable()
+    // A refusal has such a code. An answer without one may be a proxy's or a maintenance page.
+    throw reply.isRetriable() || code.isEmpty() || PASSING_ERRORS.contains(code)
         ? Failure.tryLater(message)
         : Failure.fatal(message + " " + advice(""));
   }

@@ -11,6 +11,7 @@ import io.firn.snowflake.channel.PartitionChannels;
 import io.firn.snowflake.channel.StreamingService;
 import io.firn.snowflake.classic.ClassicService;
 import io.firn.snowflake.highperformance.HighPerformanceService;
+import io.firn.snowflake.highperformance.ServerEvolution;
 import io.firn.snowflake.sql.JdbcAlertStore;
 import io.firn.snowflake.sql.JdbcLogin;
 import io.firn.snowflake.sql.SqlSession;
@@ -30,6 +31,7 @@ public final class Snowflake implements AutoCloseable {
   private final JdbcLogin login;
   private final List<SqlSession> sessions = new CopyOnWriteArrayList<>();
   private final Tables tables;
+  private final ServerEvolution serverEvolution;
   private final SqlSession catalogSession;
   private final StreamingService classic;
   private final StreamingService highPerformance;
@@ -50,7 +52,8 @@ public final class Snowflake implements AutoCloseable {
         new AccessDiagnosis(
             settings, tables, () -> Background.close("JDBC session", connect("login", null)));
     classic = new ClassicService(settings, connector, access);
-    highPerformance = new HighPerformanceService(settings, http, tables, access);
+    serverEvolution = new ServerEvolution(tables);
+    highPerformance = new HighPerformanceService(settings, http, serverEvolution, access);
     channels = new PartitionChannels(settings, connector, catalogSession, this::service);
   }
 
@@ -60,6 +63,11 @@ public final class Snowflake implements AutoCloseable {
 
   public Tables tables() {
     return tables;
+  }
+
+  /** As {@link #tables}, but a column may not exist until a streamed row has filled it. */
+  public Tables streamedTables() {
+    return settings.service() == SnowflakeSettings.Service.CLASSIC ? tables : serverEvolution;
   }
 
   /** For tables that SQL fills. They get no ERROR_LOGGING, under which a MERGE skips bad rows. */

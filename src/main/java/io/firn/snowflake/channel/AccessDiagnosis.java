@@ -2,6 +2,7 @@ package io.firn.snowflake.channel;
 
 import io.firn.common.Failure;
 import io.firn.row.TableName;
+import io.firn.schema.TableShape;
 import io.firn.schema.Tables;
 import io.firn.snowflake.SnowflakeSettings;
 import java.util.function.Supplier;
@@ -51,16 +52,14 @@ public final class AccessDiagnosis {
       try {
         return open.get();
       } catch (TableDenied e) {
-        if (tables.describe(table).isEmpty()) {
+        TableShape shape = tables.describe(table).orElse(null);
+        if (shape == null) {
           throw Failure.tryLater("Table " + table + " was dropped, or the role cannot see it.");
         }
         if (attempt == ATTEMPTS) {
           throw Failure.fatal(
               "The role may not stream into table %s (%s). Run: %s"
-                  .formatted(
-                      table,
-                      e.getMessage(),
-                      settings.grant("INSERT ON TABLE " + settings.qualified(table))));
+                  .formatted(table, e.getMessage(), grants(shape)));
         }
       }
       try {
@@ -70,5 +69,18 @@ public final class AccessDiagnosis {
         throw Failure.tryLater("Interrupted while opening a channel on " + table + ".");
       }
     }
+  }
+
+  private String grants(TableShape shape) {
+    String table = " ON TABLE " + settings.qualified(shape.table());
+    String insert = settings.grant("INSERT" + table);
+    if (settings.service() == SnowflakeSettings.Service.CLASSIC) {
+      return insert;
+    }
+    // Snowflake's guide to its connector asks for CREATE PIPE, though its page on access does not.
+    return insert
+        + (shape.evolvable() ? "; " + settings.grant("EVOLVE SCHEMA" + table) : "")
+        + "; "
+        + settings.grant("CREATE PIPE ON SCHEMA " + settings.qualifiedSchema(shape.table()));
   }
 }

@@ -13,7 +13,6 @@ import io.firn.common.Sql;
 import io.firn.common.Threads;
 import io.firn.delivery.Channel;
 import io.firn.row.TableName;
-import io.firn.schema.Tables;
 import io.firn.snowflake.SnowflakeSettings;
 import io.firn.snowflake.channel.AccessDiagnosis;
 import io.firn.snowflake.channel.StreamingChannel;
@@ -34,18 +33,20 @@ public final class HighPerformanceService extends StreamingService {
 
   private final SnowflakeSettings settings;
 
-  // These three are shared by the channels.
+  // These are shared by the channels.
   final IngestApi api;
   final ScheduledExecutorService senders = Threads.pool("firn-send", SENDERS);
   final ColumnMonitor columns;
+  final ServerEvolution evolution;
 
   public HighPerformanceService(
-      SnowflakeSettings settings, Http http, Tables tables, AccessDiagnosis access) {
+      SnowflakeSettings settings, Http http, ServerEvolution evolution, AccessDiagnosis access) {
     super(access);
     this.settings = settings;
     api = new IngestApi(settings, http, access);
 
-    columns = new ColumnMonitor(tables, senders, this::openChannels);
+    this.evolution = evolution;
+    columns = new ColumnMonitor(evolution, this::openChannels);
   }
 
   private String defaultPipe(TableName table) {
@@ -60,15 +61,15 @@ public final class HighPerformanceService extends StreamingService {
 
   @Override
   protected StreamingChannel openOnce(TableName table, String name, @Nullable String token) {
+    columns.throwIfDiscarded();
     String pipe = defaultPipe(table);
     ObjectNode body = JsonNodeFactory.instance.objectNode();
     if (token != null) {
       body.put("offset_token", token);
     }
     Reply reply = send("PUT", pipe + "/channels/" + Http.escape(name), body);
-    if (reply.status() == 403
-        || reply.status() == 404
-        || IngestApi.code(reply).endsWith("NOT_AUTHORIZED")) {
+    // A bare 403 or 404 may be a proxy's, as during a change of Snowflake's routing.
+    if (IngestApi.code(reply).endsWith("NOT_AUTHORIZED")) {
       throw new AccessDiagnosis.TableDenied(IngestApi.summary(reply));
     }
     JsonNode answer = reply.json();
@@ -81,9 +82,13 @@ public final class HighPerformanceService extends StreamingService {
     if (!HEALTHY.contains(code)) {
       throw IngestApi.channelFailure(name, code, code);
     }
-    // A bulk status request finds a channel only under the server's own spelling.
+    // A bulk status request is documented to need the server's own spelling.
     String storedName = status.path("channel_name").asText(name);
-    return new RestChannel(this, pipe, storedName, continuation, read(status));
+    Channel.Status opened = read(status);
+    if (opened.token() == null) {
+      columns.forget(table, storedName);
+    }
+    return new RestChannel(this, pipe, storedName, continuation, opened);
   }
 
   private Reply send(String method, String path, JsonNode body) {
@@ -148,5 +153,6 @@ public final class HighPerformanceService extends StreamingService {
   @Override
   protected void release() {
     senders.shutdownNow();
+    columns.close();
   }
 }

@@ -20,6 +20,7 @@ import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
 import java.time.OffsetDateTime;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +36,10 @@ final class Ndjson {
   private final TableShape shape;
   private final SerializedString[] keys;
   private final boolean[] needsNull;
+  private final boolean[] filled;
+
+  /** A number that is written exactly as it is spelled here. */
+  record Literal(String text) {}
 
   Ndjson(TableShape shape) {
     this.shape = shape;
@@ -43,6 +48,7 @@ final class Ndjson {
         columns.stream().collect(groupingBy(column -> Names.fold(column.name()), counting()));
     keys = new SerializedString[columns.size()];
     needsNull = new boolean[columns.size()];
+    filled = new boolean[columns.size()];
     for (int i = 0; i < keys.length; i++) {
       Column column = columns.get(i);
       keys[i] = new SerializedString(column.name());
@@ -70,11 +76,24 @@ final class Ndjson {
     return bytes.toByteArray();
   }
 
+  /** The columns that have been given a value since the last call. */
+  List<String> takeFilledColumns() {
+    List<String> names = new ArrayList<>();
+    for (int i = 0; i < filled.length; i++) {
+      if (filled[i]) {
+        names.add(keys[i].getValue());
+        filled[i] = false;
+      }
+    }
+    return names;
+  }
+
   private void writeRow(JsonGenerator out, @Nullable Object[] row) throws IOException {
     out.writeStartObject();
     for (int i = 0; i < keys.length; i++) {
       Object value = row[i];
       if (value == null ? needsNull[i] : value != Fit.DEFAULT) {
+        filled[i] |= value != null;
         out.writeFieldName(keys[i]);
         writeValue(out, value);
       }
@@ -116,6 +135,8 @@ final class Ndjson {
       out.writeEndArray();
     } else if (value instanceof byte[] binary) {
       out.writeBinary(binary);
+    } else if (value instanceof Literal literal) {
+      out.writeNumber(literal.text());
     } else {
       out.writeString(iso(value));
     }

@@ -11,6 +11,7 @@ import io.firn.common.Http.Reply;
 import io.firn.schema.TableShape;
 import io.firn.snowflake.channel.StreamingChannel;
 import java.net.http.HttpRequest;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -31,12 +32,15 @@ final class RestChannel extends StreamingChannel {
   /** How long rows wait to share a request. Longer would save nothing: billing is by the byte. */
   private static final long LINGER_NANOS = SECONDS.toNanos(1);
 
+  private static final Duration EVOLUTION_LIMIT = Duration.ofSeconds(30);
+
   private static final int SEND_AT_BYTES = 3_500_000;
   private static final Backoff THROTTLED = new Backoff(500, 8000);
 
   private final HighPerformanceService service;
   private final String pipe;
   private volatile @Nullable Ndjson encoder;
+  private int[] awaitedColumns = {};
 
   // Guarded by this, which is never held during a request.
   private final Deque<EncodedRows> queue = new ArrayDeque<>(0);
@@ -71,17 +75,50 @@ final class RestChannel extends StreamingChannel {
   @SuppressWarnings("ReferenceEquality") // An equal shape only costs a second encoder.
   public Map<Integer, String> append(
       TableShape shape, List<@Nullable Object[]> rows, IntFunction<String> token) {
+    service.columns.throwIfDiscarded();
     Ndjson json = encoder;
     if (json == null || json.shape() != shape) {
       json = new Ndjson(shape);
       encoder = json;
+      awaitedColumns = ServerEvolution.awaited(shape);
     }
+    int first = ServerEvolution.firstToFill(awaitedColumns, rows);
+    return first < 0
+        ? encode(json, rows, token)
+        : addColumns(json, rows.subList(0, first + 1), token);
+  }
+
+  /**
+   * Stores rows of which the last makes Snowflake add columns, and then fails this opening. It
+   * waits for the commit, so that the task's other channels find the columns as Snowflake made
+   * them.
+   */
+  private Map<Integer, String> addColumns(
+      Ndjson json, List<@Nullable Object[]> rows, IntFunction<String> token) {
+    TableShape shape = json.shape();
+    service.evolution.requireUnchanged(shape);
+    int last = rows.size() - 1;
+    List<@Nullable Object[]> spelled = new ArrayList<>(rows);
+    spelled.set(last, ServerEvolution.spelledForInference(shape, rows.get(last)));
+    Map<Integer, String> refused = encode(json, spelled, token);
+    if (!refused.isEmpty()) {
+      return refused;
+    }
+    service.flush(EVOLUTION_LIMIT);
+    service.evolution.requireUnrounded(
+        shape, rows.get(last), "offset " + token.apply(last) + " of channel " + name());
+    throw fail(Failure.tryLater("Snowflake was asked to add a column to " + shape.table() + "."));
+  }
+
+  private Map<Integer, String> encode(
+      Ndjson json, List<@Nullable Object[]> rows, IntFunction<String> token) {
     int[] ends = new int[rows.size()];
     byte[] text = json.write(rows, ends);
     Map<Integer, String> refused = EncodedRows.oversized(text, ends);
-    if (refused.isEmpty()) {
+    if (refused.isEmpty() && !rows.isEmpty()) {
       enqueue(EncodedRows.cut(text, ends, token, System.nanoTime()));
-      service.columns.checkIfDue(shape.table());
+      service.columns.onAppend(
+          json.shape().table(), name(), token.apply(0), json.takeFilledColumns());
     }
     return refused;
   }

@@ -27,7 +27,12 @@ import org.jspecify.annotations.Nullable;
 /** Opens JDBC connections. */
 public final class JdbcLogin {
   /** Snowflake's own codes for a refused login start here; the driver's are below. */
-  private static final int FIRST_REFUSAL_CODE = 390_000;
+  private static final int FIRST_REFUSAL_CODE = 390_100;
+
+  /**
+   * Snowflake's general answer to a request that it could not read. It says nothing of the user.
+   */
+  private static final int BAD_REQUEST = 390_400;
 
   private final SnowflakeSettings settings;
   private final Http http;
@@ -136,7 +141,7 @@ public final class JdbcLogin {
 
   private Failure classify(SQLException e) {
     String message = SqlSession.oneLine(e);
-    if (e.getErrorCode() >= FIRST_REFUSAL_CODE) {
+    if (e.getErrorCode() >= FIRST_REFUSAL_CODE && e.getErrorCode() != BAD_REQUEST) {
       String advice =
           message.startsWith("Role ")
               ? "Check %s, or run: GRANT ROLE %s TO USER %s"

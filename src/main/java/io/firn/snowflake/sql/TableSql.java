@@ -3,6 +3,7 @@ package io.firn.snowflake.sql;
 import static java.util.stream.Collectors.joining;
 
 import io.firn.common.Sql;
+import io.firn.row.ColumnType;
 import io.firn.schema.Column;
 import io.firn.schema.TableShape;
 import java.util.List;
@@ -55,6 +56,8 @@ final class TableSql {
     return Sql.quote(column.name())
         + " "
         + column.type()
+        // A schema's DEFAULT_DDL_COLLATION would make a column that the classic service refuses.
+        + (column.type().kind() == ColumnType.Kind.VARCHAR ? " COLLATE ''" : "")
         + (column.nullable() ? "" : " NOT NULL")
         + (column.comment().isEmpty() ? "" : " COMMENT " + Sql.literal(column.comment()));
   }

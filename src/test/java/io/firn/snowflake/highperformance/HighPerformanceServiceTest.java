@@ -1,12 +1,15 @@
 package io.firn.snowflake.highperformance;
 
+import static io.firn.common.Failure.Kind.FATAL;
 import static io.firn.common.Failure.Kind.TRY_LATER;
 import static io.firn.snowflake.Client.TABLE;
 import static io.firn.snowflake.Client.assertFails;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.firn.common.Failure;
 import io.firn.delivery.Channel;
+import io.firn.row.TableName;
 import io.firn.schema.Fit;
 import io.firn.schema.TableShape;
 import io.firn.snowflake.Client;
@@ -19,7 +22,9 @@ import java.math.BigDecimal;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -168,7 +173,53 @@ class HighPerformanceServiceTest {
     TableShape shape = client.shape();
     account.execute("ALTER TABLE t DROP COLUMN note");
     channel.append(shape, Collections.singletonList(new Object[] {1L, "lost"}), row -> "0");
-    assertThat(client.awaitFailure(channel)).hasMessageContaining("lost a column");
+    Failure failure = client.awaitFailure(channel);
+    assertThat(failure.kind()).isEqualTo(FATAL);
+    assertThat(failure)
+        .hasMessageContainingAll("lost a column", "NOTE", "{SINK_ORDERS_0=0}", "PATCH");
+    assertFails(FATAL, client::open);
+
+    account.execute("ALTER TABLE t ADD COLUMN note VARCHAR");
+    try (Client resumed = new Client(account, "sink", "high_performance")) {
+      resumed.snowflake.channels().open(Client.key("orders", 0), "-1").close();
+      account.execute("DELETE FROM t");
+      Channel again = resumed.open();
+      assertThat(again.opened().token()).isEqualTo("-1");
+      again.append(
+          resumed.shape(), Collections.singletonList(new Object[] {1L, "kept"}), row -> "0");
+      resumed.flush(again);
+    }
+    assertThat(account.query("SELECT note FROM t")).hasToString("[{NOTE=kept}]");
+  }
+
+  @Test
+  void droppingAColumnThatNoRowFillsOnlyReopensTheChannel() {
+    account.execute("CREATE OR REPLACE TABLE t (id NUMBER, note VARCHAR)");
+    Channel channel = client.open();
+    TableShape shape = client.shape();
+    account.execute("ALTER TABLE t DROP COLUMN note");
+    channel.append(shape, Collections.singletonList(new Object[] {1L, null}), row -> "0");
+    assertThat(client.awaitFailure(channel).kind()).isEqualTo(TRY_LATER);
+    client.store(client.open(), 0, 4);
+  }
+
+  @Test
+  void rowsFlowWhileTheColumnsOfManyTablesCannotBeRead() throws Exception {
+    StreamingService service = client.snowflake.streaming();
+    Map<Channel, TableShape> shapes = new HashMap<>();
+    for (int i = 0; i < 17; i++) {
+      account.execute("CREATE OR REPLACE TABLE t" + i + " (id NUMBER)");
+      TableName table = new TableName(null, "T" + i);
+      shapes.put(
+          service.open(table, "C", null), new TableShape(table, client.shape().columns(), false));
+    }
+    account.emulator().inject(Fault.of(Fault.Kind.HANG).on(Call.SQL));
+    shapes.forEach(
+        (c, shape) -> c.append(shape, Collections.singletonList(new Object[] {1L}), i -> "0"));
+    service.flush(Duration.ofSeconds(30));
+    assertThat(service.status(List.copyOf(shapes.keySet())))
+        .extracting(Channel.Status::token)
+        .containsOnly("0");
   }
 
   private String noise(int bytes) {

@@ -45,6 +45,12 @@ final class TableCheck {
           "The role may not create its view of current rows. Run: "
               + settings.grant("CREATE VIEW ON SCHEMA " + settings.qualifiedSchema(table)));
     }
+    if (isHighPerformance() && !grants.onSchemaOf("CREATE PIPE", table)) {
+      findings.note(
+          subject,
+          "Snowflake's guide asks for a grant that the role lacks. If the first open is denied, run: "
+              + settings.grant("CREATE PIPE ON SCHEMA " + settings.qualifiedSchema(table)));
+    }
     boolean creates = config.delivery().createsTables();
     check(
         subject,
@@ -124,10 +130,13 @@ final class TableCheck {
     }
     String cure =
         settings.grant("OWNERSHIP ON TABLE " + settings.qualified(table)) + " COPY CURRENT GRANTS";
-    if (grants.onTable("EVOLVE SCHEMA", table)) {
+    // The view of current rows cannot name a column that the service has yet to add.
+    boolean serviceEvolves = isHighPerformance() && !config.rows().capturesChanges();
+    if (serviceEvolves && grants.onTable("EVOLVE SCHEMA", table)) {
       findings.note(
           subject,
-          "Snowflake may not let EVOLVE SCHEMA alone run ALTER TABLE. To be sure: " + cure);
+          "Snowflake will choose the types of new columns, and widen none. For Firn to do both: "
+              + cure);
     } else {
       lacking(
           subject,
@@ -181,6 +190,10 @@ final class TableCheck {
                   rescues ? "goes to " + Names.RESCUED : "makes a bad record",
                   evolution(shape.table(), "TRUE")));
     }
+  }
+
+  private boolean isHighPerformance() {
+    return settings.service() == SnowflakeSettings.Service.HIGH_PERFORMANCE;
   }
 
   private String evolution(TableName table, String value) {

@@ -49,6 +49,17 @@ public final class ChannelRegistry {
         });
   }
 
+  /** Sets the token, and leaves the channel's writer valid. A missing channel is created. */
+  public void setToken(ChannelId id, String token) throws SQLException, IOException {
+    store.write(
+        transaction -> {
+          Table table = store.table(id.table()).orElseThrow(() -> missingTable(id));
+          StoredChannel state = state(id).orElseGet(() -> create(table, id)).withToken(token);
+          transaction.put(state.key(), state);
+          return state;
+        });
+  }
+
   public void drop(ChannelId id) throws SQLException, IOException {
     store.write(
         transaction -> {

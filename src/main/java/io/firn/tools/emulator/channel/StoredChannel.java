@@ -70,6 +70,10 @@ public record StoredChannel(
     return with(clientSequencer + 1, 0, newToken, rowsInserted, skips);
   }
 
+  StoredChannel withToken(String newToken) {
+    return with(clientSequencer, rowSequencer, newToken, rowsInserted, skips);
+  }
+
   StoredChannel advanced(@Nullable String newToken, int rows, Skips allSkips) {
     return with(clientSequencer, rowSequencer + 1, newToken, rowsInserted + rows, allSkips);
   }

@@ -25,10 +25,14 @@ final class Catalog {
 
   private static final Map<Kind, String> PROPERTIES =
       Map.of(
-          Kind.USER, "COMMENT|RSA_PUBLIC_KEY(_2)?|DEFAULT_(ROLE|WAREHOUSE|NAMESPACE)|DISABLED|TYPE",
-          Kind.WAREHOUSE, "COMMENT|WAREHOUSE_(SIZE|TYPE)|AUTO_(SUSPEND|RESUME)|INITIALLY_SUSPENDED",
+          Kind.USER,
+          "COMMENT|RSA_PUBLIC_KEY(_2)?|DEFAULT_(ROLE|WAREHOUSE|NAMESPACE)|DISABLED|TYPE",
+          Kind.WAREHOUSE,
+          "COMMENT|WAREHOUSE_(SIZE|TYPE)|AUTO_(SUSPEND|RESUME)|INITIALLY_SUSPENDED",
+          Kind.SCHEMA,
+          "COMMENT|DEFAULT_DDL_COLLATION",
           Kind.TABLE,
-              "COMMENT|ENABLE_SCHEMA_EVOLUTION|ERROR_LOGGING|DATA_RETENTION_TIME_IN_DAYS|CHANGE_TRACKING");
+          "COMMENT|ENABLE_SCHEMA_EVOLUTION|ERROR_LOGGING|DATA_RETENTION_TIME_IN_DAYS|CHANGE_TRACKING");
 
   private final Context context;
   private final Access access;
@@ -162,7 +166,7 @@ final class Catalog {
     Name name = context.qualify(kind, in.name());
     Definition alteration;
     if (kind == Kind.TABLE) {
-      alteration = new TableAlterations(context, in).read();
+      alteration = new TableAlterations(context, in, name).read();
     } else {
       String state =
           kind == Kind.WAREHOUSE ? in.acceptAny("SUSPEND", "RESUME IF SUSPENDED", "RESUME") : "";

@@ -28,9 +28,11 @@ final class TableAlterations {
 
   private final Context context;
   private final SqlTokens in;
+  private final Name tableName;
   private final Map<String, String> properties = new HashMap<>();
 
-  TableAlterations(Context context, SqlTokens in) {
+  TableAlterations(Context context, SqlTokens in, Name tableName) {
+    this.tableName = tableName;
     this.context = context;
     this.in = in;
   }
@@ -81,7 +83,7 @@ final class TableAlterations {
     in.accept("COLUMN");
     boolean optional = in.accept("IF NOT EXISTS");
     TableDefinitions definitions = new TableDefinitions(context, in);
-    StoredColumn column = definitions.definition();
+    StoredColumn column = definitions.definition(tableName);
     if (!definitions.keys.isEmpty() || column.fallback() != null) {
       throw SqlError.unsupported("keys and defaults in ADD COLUMN");
     }

@@ -70,7 +70,7 @@ final class TableDefinitions {
     } else if (in.accept("(")) {
       do {
         if (!constraint()) {
-          columns.add(definition());
+          columns.add(definition(name));
         }
       } while (in.accept(","));
       in.expect(")");
@@ -126,10 +126,14 @@ final class TableDefinitions {
   }
 
   /** One column, with no ordinal yet. */
-  StoredColumn definition() {
+  StoredColumn definition(Name table) {
     in.refuse("CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "CURRENT_USER");
     String name = new Name(in.name()).last();
     Type type = TypeParser.read(in);
+    if (type.is(Type.Kind.VARCHAR)
+        && !(in.accept("COLLATE") ? in.string() : defaultCollation(table)).isEmpty()) {
+      throw SqlError.unsupported("a column with a collation, by COLLATE or DEFAULT_DDL_COLLATION");
+    }
     boolean nullable = true;
     String comment = null;
     StoredColumn.Default fallback = null;
@@ -147,6 +151,14 @@ final class TableDefinitions {
         }
       }
     }
+  }
+
+  private String defaultCollation(Name table) {
+    return context
+        .access
+        .find(Kind.SCHEMA, table.parent())
+        .map(schema -> schema.properties().getOrDefault("DEFAULT_DDL_COLLATION", ""))
+        .orElse("");
   }
 
   private StoredColumn.@Nullable Default fallback(Type type) {

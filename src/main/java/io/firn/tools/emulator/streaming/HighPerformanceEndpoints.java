@@ -21,12 +21,14 @@ import io.firn.tools.emulator.http.Server;
 import io.firn.tools.emulator.store.CanonicalJson;
 import io.firn.tools.emulator.store.Name;
 import io.firn.tools.emulator.store.Store;
+import io.firn.tools.emulator.store.Table;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.URLDecoder;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
@@ -129,6 +131,16 @@ record HighPerformanceEndpoints(
           StatusCode.ERR_TABLE_DOES_NOT_EXIST_NOT_AUTHORIZED,
           "Role " + role + " may not insert into " + table + ".");
     }
+    if (store
+            .table(table)
+            .filter(found -> found.has(Table.Flag.ENABLE_SCHEMA_EVOLUTION))
+            .isPresent()
+        && !access.allows(role, "EVOLVE SCHEMA", Kind.TABLE, table)) {
+      throw new RequestError(
+          403,
+          StatusCode.ERR_TABLE_DOES_NOT_EXIST_NOT_AUTHORIZED,
+          "Role " + role + " may not evolve " + table + ".");
+    }
     return table;
   }
 
@@ -172,9 +184,9 @@ record HighPerformanceEndpoints(
       throw overLimit(429, "The channel has exceeded 10 requests or 20 MB a second.");
     }
     String last = token(request, "endOffsetToken", "offsetToken");
-    boolean mayEvolve = access.allows(writer.role, "EVOLVE SCHEMA", Kind.TABLE, id.table());
+
     JsonLines.Tokens tokens = new JsonLines.Tokens(token(request, "startOffsetToken"), last);
-    PendingRows.Payload rows = new JsonLines(lines, id, tokens, mayEvolve, toSkip.getAndSet(0));
+    PendingRows.Payload rows = new JsonLines(lines, id, tokens, toSkip.getAndSet(0));
     PendingRows.Part part = new PendingRows.Part(writer, sequencer, last);
     return switch (committer.offer(new PendingRows(List.of(part), lines.length, rows)).get(0)) {
       case SUCCESS ->
@@ -215,7 +227,7 @@ record HighPerformanceEndpoints(
   private Object statuses(Name table, JsonNode body) {
     ObjectNode statuses = CanonicalJson.MAPPER.createObjectNode();
     for (JsonNode name : body.path("channel_names")) {
-      ChannelId id = new ChannelId(table, true, name.asText());
+      ChannelId id = find(table, name.asText());
       Optional<ChannelWriter> writer = registry.writer(id);
       writer.ifPresent(found -> found.check(store.table(table)));
       StatusCode health =
@@ -224,9 +236,19 @@ record HighPerformanceEndpoints(
           .state(id)
           // A channel whose table was replaced still gets a status, which tells the client so.
           .or(() -> writer.map(found -> StoredChannel.created(found.table, id)))
-          .ifPresent(state -> statuses.set(id.name(), status(id, state, health)));
+          .ifPresent(state -> statuses.set(name.asText(), status(id, state, health)));
     }
     return Map.of("channel_statuses", statuses);
+  }
+
+  /**
+   * The documentation calls these names case-sensitive, yet Snowflake's connector relies on any.
+   */
+  private ChannelId find(Name table, String name) {
+    ChannelId exact = new ChannelId(table, true, name);
+    return registry.state(exact).isPresent()
+        ? exact
+        : new ChannelId(table, true, name.toUpperCase(Locale.ROOT));
   }
 
   /** For a bulk status the documentation says rows_errors, which Snowflake's SDK refuses. */

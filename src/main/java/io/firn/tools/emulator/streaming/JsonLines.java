@@ -11,6 +11,7 @@ import io.firn.tools.emulator.store.CanonicalJson;
 import io.firn.tools.emulator.store.SqlError;
 import io.firn.tools.emulator.store.StoredColumn;
 import io.firn.tools.emulator.store.Table;
+import io.firn.tools.emulator.store.Type;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.time.DateTimeException;
@@ -37,7 +38,7 @@ final class JsonLines implements PendingRows.Payload {
   private final byte[] lines;
   private final ChannelId channel;
   private final Tokens tokens;
-  private final boolean mayEvolve;
+
   private final long toSkip;
 
   record Tokens(@Nullable String first, @Nullable String last) {}
@@ -60,17 +61,17 @@ final class JsonLines implements PendingRows.Payload {
    *
    * @param toSkip how many of the first rows to skip although they may fit
    */
-  JsonLines(byte[] lines, ChannelId channel, Tokens tokens, boolean mayEvolve, long toSkip) {
+  JsonLines(byte[] lines, ChannelId channel, Tokens tokens, long toSkip) {
     this.lines = lines;
     this.channel = channel;
     this.tokens = tokens;
-    this.mayEvolve = mayEvolve;
+
     this.toSkip = toSkip;
   }
 
   @Override
   public PendingRows.Rows read(Table table) throws IOException {
-    boolean evolves = mayEvolve && table.has(Table.Flag.ENABLE_SCHEMA_EVOLUTION);
+    boolean evolves = table.has(Table.Flag.ENABLE_SCHEMA_EVOLUTION);
     Set<String> known =
         table.columns().stream().map(column -> fold(column.name())).collect(Collectors.toSet());
     Map<String, JsonField> unknown = new LinkedHashMap<>();
@@ -93,7 +94,7 @@ final class JsonLines implements PendingRows.Payload {
         for (int i = 0; i < row.length; i++) {
           StoredColumn column = table.columns().get(i);
           JsonField field = fields.getOrDefault(column.name(), folded.get(fold(column.name())));
-          if (field != null && !field.isNull()) {
+          if (field != null && (!field.isNull() || column.type().is(Type.Kind.VARIANT))) {
             row[i] = value(field, column);
           } else if (field == null && column.fallback() != null) {
             row[i] = column.defaultValue();

@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** The SYSTEM$ functions that move offset tokens. Each fences the writer of the channel it sets. */
+/** The SYSTEM$ functions that move offset tokens. Only those for classic channels fence. */
 record TokenFunctions(Access access, ChannelRegistry registry) {
   private interface Body {
     String call(String role, Name table, List<String> arguments) throws SQLException, IOException;
@@ -75,7 +75,7 @@ record TokenFunctions(Access access, ChannelRegistry registry) {
     Optional<StoredChannel> source = registry.state(new ChannelId(table, false, arguments.get(1)));
     String token = source.map(StoredChannel::token).orElse(null);
     if (token != null) {
-      registry.open(target, role, token);
+      registry.setToken(target, token);
     }
     return CanonicalJson.MAPPER
         .createObjectNode()

@@ -214,6 +214,17 @@ class CheckCommandTest {
   }
 
   @Test
+  void evolveSchemaWithoutOwnershipPassesOnlyWhereTheServiceAddsColumns() throws IOException {
+    admin(ORDERS + "ID INT) ENABLE_SCHEMA_EVOLUTION = TRUE; " + INSERT);
+    admin("GRANT EVOLVE SCHEMA ON TABLE @S.ORDERS TO ROLE @R");
+    assertFailsOnce("table ORDERS", "GRANT OWNERSHIP");
+    set("firn.service=high_performance");
+    Result result = check();
+    assertThat(result.failures()).isEmpty();
+    assertThat(result.text()).contains("Snowflake will choose the types");
+  }
+
+  @Test
   void aTableThatMayNotEvolveIsANoteUnlessItCouldHoldNoField() throws IOException {
     admin(ORDERS + "RECORD_CONTENT VARIANT); " + INSERT);
     set("snowflake.enable.schematization=true");

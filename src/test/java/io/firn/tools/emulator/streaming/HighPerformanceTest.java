@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.github.luben.zstd.Zstd;
 import com.snowflake.ingest.streaming.SnowflakeStreamingIngestClientFactory;
+import io.firn.snowflake.Client;
 import io.firn.testing.Account;
 import io.firn.testing.Await;
 import io.firn.tools.emulator.Emulator;
@@ -126,6 +127,26 @@ class HighPerformanceTest {
   }
 
   @Test
+  void aJsonNullForAVariantIsAVariantNull() throws Exception {
+    account.execute("CREATE OR REPLACE TABLE nulls (n NUMBER, v VARIANT)");
+    open("nulls");
+    store("1", ROW + "{\"n\":2,\"v\":null}\n");
+    assertThat(account.query("SELECT TYPEOF(v) AS t FROM nulls ORDER BY n"))
+        .hasToString("[{T=null}, {T=NULL_VALUE}]");
+  }
+
+  @Test
+  void migratingAClassicTokenLeavesTheOpenChannelValid() throws Exception {
+    try (Client classic = new Client(account, "old", "classic")) {
+      classic.snowflake.streaming().open(Client.TABLE, "old", "7").close();
+    }
+    account.execute("SELECT SYSTEM$MIGRATE_SSV1_CHANNEL_OFFSET('t', 'OLD', 'c', 'T-STREAMING')");
+    assertThat(rest.status(TOKEN)).isEqualTo("7");
+    store("8", ROW);
+    assertThat(account.count("t")).isEqualTo(1);
+  }
+
+  @Test
   void evolvesATableThatAllowsIt() throws Exception {
     account.execute("ALTER TABLE t SET ENABLE_SCHEMA_EVOLUTION = TRUE");
     store("1", ROW + "{\"blank\":null,\"late\":null}\n{\"late\":1.25,\"nested\":[1]}\n");
@@ -183,7 +204,7 @@ class HighPerformanceTest {
 
   @Test
   void statusNamesAreCaseSensitiveAndADroppedChannelHasNone() throws Exception {
-    assertThat(rest.statuses().fieldNames()).toIterable().containsExactly("C");
+    assertThat(rest.statuses().fieldNames()).toIterable().containsExactly("C", "c");
     rest.drop().json();
     assertThat(rest.statuses()).isEmpty();
   }
