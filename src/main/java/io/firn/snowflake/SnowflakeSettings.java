@@ -136,7 +136,7 @@ public final class SnowflakeSettings {
   public static final String TAKEOVER =
       KEYS.key("firn.channel.takeover", LIST, "", LOW)
           .doc(
-              "Decides about an earlier channel's token that may or may not be this topic's, when an error asks. Entries are TOPIC:adopt or TOPIC:ignore; adopt or ignore alone applies to the other topics.");
+              "Decides about the token of an earlier channel or another connector, which may or may not be this connector's position, when an error asks. Entries are TOPIC:adopt or TOPIC:ignore; adopt or ignore alone applies to the other topics.");
 
   private static final long DEFAULT_LAG_SECONDS = 5;
   private static final String LOGIN_TIMEOUT = "loginTimeout";

@@ -35,7 +35,7 @@ public final class Snowflake implements AutoCloseable {
   private final SqlSession catalogSession;
   private final StreamingService classic;
   private final StreamingService highPerformance;
-  private final Channels channels;
+  private final PartitionChannels channels;
 
   public Snowflake(SnowflakeSettings settings, String connector) {
     this.settings = settings;
@@ -125,8 +125,11 @@ public final class Snowflake implements AutoCloseable {
   /** Frees everything without flushing or waiting. */
   @Override
   public void close() {
-    classic.close();
-    highPerformance.close();
-    sessions.forEach(SqlSession::close);
+    channels.close(
+        () -> {
+          classic.close();
+          highPerformance.close();
+          sessions.forEach(SqlSession::close);
+        });
   }
 }

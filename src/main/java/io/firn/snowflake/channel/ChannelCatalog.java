@@ -42,15 +42,19 @@ final class ChannelCatalog {
 
   /** The channels whose names start so, in any letter case, and perhaps a few more. */
   Stream<Entry> startingWith(Service service, TableName table, String prefix) {
-    return listings.get(new Search(table, prefix)).stream()
-        .filter(entry -> entry.service() == service);
+    return startingWith(table, prefix).filter(entry -> entry.service() == service);
+  }
+
+  /** The same for both services. A % in the prefix stands for any text. */
+  Stream<Entry> startingWith(TableName table, String prefix) {
+    return listings.get(new Search(table, prefix)).stream();
   }
 
   private List<Entry> read(Search search) {
     TableName table = search.table();
     // IN SCHEMA covers the table and its default pipe, whether or not that pipe exists.
-    return session
-        .query(
+    List<Entry> entries =
+        session.query(
             "list the channels of " + table,
             Sql.show("CHANNELS", search.prefix() + "%", settings.qualifiedSchema(table)),
             row ->
@@ -60,9 +64,22 @@ final class ChannelCatalog {
                         : Service.CLASSIC,
                     String.valueOf(row.getString("table_name")),
                     Names.fold(Names.normalize(row.getString("name"))),
-                    row.getString("offset_token")))
-        .stream()
-        .filter(entry -> List.of(table.name(), Sql.quote(table.name())).contains(entry.table()))
-        .toList();
+                    row.getString("offset_token")));
+    List<Entry> exact = of(table.name(), entries);
+    // With QUOTED_IDENTIFIERS_IGNORE_CASE, Snowflake stores the table "orders" as ORDERS.
+    List<Entry> folded = of(Names.fold(table.name()), entries);
+    return exact.isEmpty() && !folded.isEmpty() && !existsAsSpelled(table) ? folded : exact;
+  }
+
+  private static List<Entry> of(String table, List<Entry> entries) {
+    List<String> spellings = List.of(table, Sql.quote(table));
+    return entries.stream().filter(entry -> spellings.contains(entry.table())).toList();
+  }
+
+  private boolean existsAsSpelled(TableName table) {
+    String show = Sql.show("TABLES", table.name(), settings.qualifiedSchema(table));
+    return session
+        .query("look for table " + table, show, row -> row.getString("name"))
+        .contains(table.name());
   }
 }

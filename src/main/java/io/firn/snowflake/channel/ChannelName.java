@@ -17,6 +17,9 @@ import io.firn.snowflake.SnowflakeSettings.Service;
  * @param stem all that comes before the partition
  */
 record ChannelName(Service service, String stem) {
+  /** How the name of every ownership channel starts. */
+  static final String OWNERSHIP = "FIRN_TOPIC_";
+
   static ChannelName plain(String topic) {
     return new ChannelName(Service.CLASSIC, topic);
   }
@@ -40,12 +43,21 @@ record ChannelName(Service service, String stem) {
 
   /** How the name of every ownership channel for this stem starts, in whatever letter case. */
   String ownershipPrefix(ChannelKey key) {
-    return "FIRN_TOPIC_" + hash(Names.fold(stem) + " " + key.generation());
+    return OWNERSHIP + hash(Names.fold(stem) + " " + key.generation());
   }
 
   /** How those names start that belong to the key's topic, exactly as it is spelled. */
   String topicOwnershipPrefix(ChannelKey key) {
-    return ownershipPrefix(key) + "_T" + hash(key.topic());
+    return ownershipPrefix(key) + topicPart(key);
+  }
+
+  static String topicPart(ChannelKey key) {
+    return "_T" + hash(key.topic());
+  }
+
+  /** The stem of a row channel's name, which is in upper case. */
+  static String stemOf(String channel) {
+    return channel.replaceFirst("_\\d+(_GEN\\d+)?$", "");
   }
 
   String ownershipChannel(ChannelKey key, String connector) {

@@ -5,6 +5,7 @@ import io.firn.common.Failure;
 import io.firn.delivery.Channel;
 import io.firn.delivery.ChannelKey;
 import io.firn.delivery.Channels;
+import io.firn.snowflake.Background;
 import io.firn.snowflake.SnowflakeSettings;
 import io.firn.snowflake.SnowflakeSettings.Service;
 import io.firn.snowflake.channel.ChannelOwnership.Owner;
@@ -16,6 +17,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.concurrent.Executors;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -31,12 +33,13 @@ import org.slf4j.LoggerFactory;
  */
 public final class PartitionChannels implements Channels {
   private static final Logger log = LoggerFactory.getLogger(PartitionChannels.class);
+  private static final Duration STOP_LIMIT = Duration.ofSeconds(10);
 
   private final Function<Service, StreamingService> services;
   private final StreamingService service;
   private final ChannelCatalog catalog;
-  private final ChannelOwnership ownership;
-  private final TokenMigration migration;
+  final ChannelOwnership ownership;
+  private volatile boolean closed;
 
   public PartitionChannels(
       SnowflakeSettings settings,
@@ -46,22 +49,27 @@ public final class PartitionChannels implements Channels {
     this.services = services;
     service = services.apply(settings.service());
     catalog = new ChannelCatalog(settings, session);
-    ownership = new ChannelOwnership(catalog, service, connector);
-    migration = new TokenMigration(settings.service(), settings.migration(), connector);
+    ownership =
+        new ChannelOwnership(
+            catalog,
+            services,
+            new TokenMigration(settings.service(), settings.migration(), connector));
   }
 
   @Override
   public @Nullable String bookmarkToken(ChannelKey key) {
     ChannelKey bookmark = key.asBookmark();
-    ChannelName name = migration.name(key.topic());
+    ChannelName name = names(key).name(key.topic());
     String own = catalog.find(name, bookmark).isPresent() ? fence(bookmark, name, null) : null;
     return own == null ? inheritedToken(bookmark) : own;
   }
 
   @Override
   public Channel open(ChannelKey key, @Nullable String newToken) {
-    ChannelName name = migration.name(key.topic());
-    ownership.register(name, key);
+    refuseIfClosed();
+    ownership.register(key);
+    refuseIfClosed();
+    ChannelName name = names(key).name(key.topic());
     StreamingChannel channel = service.open(key.table(), name.of(key), newToken);
     try {
       refuseIfMovedToHighPerformance(key);
@@ -85,8 +93,8 @@ public final class PartitionChannels implements Channels {
    * before it fences the classic one, so either this call sees it or the fence is still to come.
    */
   private void refuseIfMovedToHighPerformance(ChannelKey key) {
-    ChannelName successor = ChannelName.highPerformance(migration.connector(), key.topic());
-    if (migration.service() == Service.CLASSIC
+    ChannelName successor = ChannelName.highPerformance(names(key).connector(), key.topic());
+    if (names(key).service() == Service.CLASSIC
         && !key.bookmark()
         && catalog.find(successor, key).isPresent()) {
       throw Failure.fatal(
@@ -101,7 +109,7 @@ public final class PartitionChannels implements Channels {
   /** Fences the channel's predecessors in turn, until one has a token. */
   private @Nullable String inheritedToken(ChannelKey key) {
     boolean foundClassic = false;
-    for (Predecessor predecessor : migration.predecessors(key)) {
+    for (Predecessor predecessor : names(key).predecessors(key)) {
       ChannelName name = predecessor.name();
       Optional<ChannelCatalog.Entry> listed = catalog.find(name, key);
       if (listed.isEmpty()
@@ -115,13 +123,13 @@ public final class PartitionChannels implements Channels {
         return laterToken(key, name, token);
       }
     }
-    if (!foundClassic && migration.requiresClassicPredecessor(key)) {
+    if (!foundClassic && names(key).requiresClassicPredecessor(key)) {
       throw Failure.fatal(
           ("Table %s has no classic channel %s, and %s is strict. Check the connector's name and"
                   + " %s, or set best_effort to start from the consumer group's offset.")
               .formatted(
                   key.table(),
-                  migration.classicName(key.topic()).of(key),
+                  names(key).classicName(key.topic()).of(key),
                   SnowflakeSettings.MIGRATION,
                   SnowflakeSettings.MIGRATION_PREFIXED));
     }
@@ -131,11 +139,14 @@ public final class PartitionChannels implements Channels {
   /** Fails if only the user can decide and has not, unless the predecessor has no token anyway. */
   private boolean inherits(
       ChannelKey key, Predecessor predecessor, Owner owner, @Nullable String token) {
-    Decision decision = migration.decide(predecessor, owner);
+    Boolean adopt = names(key).settings().decision(key.topic());
+    if (owner == Owner.ANOTHER_CONNECTOR && Boolean.FALSE.equals(adopt)) {
+      return false;
+    }
+    Decision decision = names(key).decide(predecessor, owner);
     if (decision != Decision.ASK_USER) {
       return decision == Decision.INHERIT;
     }
-    Boolean adopt = migration.settings().decision(key.topic());
     if (adopt == null && token != null && !token.isEmpty()) {
       throw Failure.fatal(
           ("Channel %s of table %s holds the token %s, which may be the position of topic %s or may"
@@ -168,9 +179,9 @@ public final class PartitionChannels implements Channels {
 
   /** Given the connector's classic name, the other one, if it exists and no one else writes it. */
   private Optional<ChannelName> otherClassicChannel(ChannelKey key, ChannelName name) {
-    Predecessor other = migration.otherClassicName(key.topic(), NameMatch.CERTAIN);
+    Predecessor other = names(key).otherClassicName(key.topic(), NameMatch.CERTAIN);
     if (key.bookmark()
-        || !name.equals(migration.classicName(key.topic()))
+        || !name.equals(names(key).classicName(key.topic()))
         || catalog.find(other.name(), key).isEmpty()) {
       return Optional.empty();
     }
@@ -192,7 +203,7 @@ public final class PartitionChannels implements Channels {
       fenced.close();
       return fenced.opened().token();
     } catch (StreamingService.Unsupported e) {
-      if (name.service() == migration.service()) {
+      if (name.service() == names(key).service()) {
         throw e;
       }
       // The former writer cannot use that service either, which is often why the user switched.
@@ -214,5 +225,40 @@ public final class PartitionChannels implements Channels {
   @Override
   public void flush(Duration limit) {
     service.flush(limit);
+  }
+
+  private TokenMigration names(ChannelKey key) {
+    return ownership.names(key);
+  }
+
+  private void refuseIfClosed() {
+    if (closed) {
+      throw Failure.tryLater("The task has stopped.");
+    }
+  }
+
+  /**
+   * Records in the background that the task has stopped, and then frees the connections that this
+   * needed. Does not block.
+   */
+  public synchronized void close(Runnable freeConnections) {
+    if (closed) {
+      return;
+    }
+    closed = true;
+    if (!ownership.stopRenewing()) {
+      freeConnections.run();
+      return;
+    }
+    service.openChannels().forEach(Channel::close);
+    Background.close(
+        "task's registration",
+        () -> {
+          try {
+            Background.within(STOP_LIMIT, Executors.callable(ownership::recordStop));
+          } finally {
+            freeConnections.run();
+          }
+        });
   }
 }

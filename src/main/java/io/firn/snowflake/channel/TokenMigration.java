@@ -49,7 +49,7 @@ record TokenMigration(Service service, MigrationSettings settings, String connec
     NameMatch match = skipped ? NameMatch.EXCLUDED : predecessor.match();
     return switch (owner) {
       case THIS_CONNECTOR, SHARED -> Decision.INHERIT;
-      case ANOTHER_TOPIC -> Decision.IGNORE;
+      case ANOTHER_TOPIC, SECOND_CONNECTOR -> Decision.IGNORE;
       case ANOTHER_CONNECTOR -> match == NameMatch.OWN ? Decision.INHERIT : Decision.IGNORE;
       case NOBODY ->
           switch (match) {

@@ -203,7 +203,11 @@ class PartitionChannelsTest {
 
   @Test
   void aConnectorThatLeftASharedChannelNoLongerFollowsOrFencesIt() {
-    client(CLASSIC).open();
+    for (String connector : List.of("sink", "other")) {
+      // Only release 0.1.0 let two connectors register for one channel.
+      String registration = ChannelName.plain("orders").ownershipChannel(ORDERS, connector);
+      leftBySnowflakesConnector(CLASSIC, registration, "orders");
+    }
     try (Client other = new Client(account, "other", CLASSIC)) {
       other.store(other.open(), 0, 4);
       Client prefixed = client(CLASSIC, PREFIX_CHANNELS, "true");

@@ -27,6 +27,7 @@ class TokenMigrationTest {
           THIS_CONNECTOR,    INHERIT, INHERIT, INHERIT,   INHERIT,  INHERIT
           SHARED,            INHERIT, INHERIT, INHERIT,   INHERIT,  INHERIT
           ANOTHER_CONNECTOR, INHERIT, IGNORE,  IGNORE,    IGNORE,   IGNORE
+          SECOND_CONNECTOR,  IGNORE,  IGNORE,  IGNORE,    IGNORE,   IGNORE
           ANOTHER_TOPIC,     IGNORE,  IGNORE,  IGNORE,    IGNORE,   IGNORE
           """)
   void theOwnerAndTheNameDecide(
@@ -77,6 +78,6 @@ class TokenMigrationTest {
 
   private static TokenMigration migration(Service service, boolean prefixed, Migration mode) {
     return new TokenMigration(
-        service, new MigrationSettings(prefixed, true, mode, Map.of()), "sink");
+        service, new MigrationSettings(prefixed, true, mode, Map.of(), ""), "sink");
   }
 }

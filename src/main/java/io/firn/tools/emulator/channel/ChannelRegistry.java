@@ -23,6 +23,8 @@ public final class ChannelRegistry {
   private final Store store;
   private final Map<ChannelId, ChannelWriter> writers = new ConcurrentHashMap<>();
 
+  private volatile boolean hidden;
+
   public record Opened(ChannelWriter writer, StoredChannel state) {}
 
   public ChannelRegistry(Store store) {
@@ -91,8 +93,13 @@ public final class ChannelRegistry {
     return List.copyOf(writers.values());
   }
 
+  /** Whether listings leave every channel out. */
+  public void hide(boolean hide) {
+    hidden = hide;
+  }
+
   public List<@Nullable Object[]> listing(Table table) {
-    return states(table).map(state -> state.listing(table.name())).toList();
+    return hidden ? List.of() : states(table).map(state -> state.listing(table.name())).toList();
   }
 
   private Stream<StoredChannel> states(Table table) {

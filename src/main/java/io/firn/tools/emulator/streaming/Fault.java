@@ -39,6 +39,8 @@ public record Fault(Kind kind, Call call, String match, int status, int times) {
     STEAL,
     /** Channels vanish with their tokens, as they do after 30 idle days. */
     FORGET,
+    /** SHOW CHANNELS lists nothing until the fault heals. */
+    HIDE_CHANNELS,
     /** The high-performance service skips the first rows of the next append. */
     SKIP_ROWS,
     /** JDBC sessions, scoped tokens and OAuth access tokens expire. */

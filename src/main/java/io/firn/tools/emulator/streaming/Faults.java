@@ -45,6 +45,7 @@ public final class Faults {
       case HTTP_ERROR, LOSE_REQUEST, LOSE_ANSWER, HANG -> requests.arm(fault);
       case HOLD_COMMITS -> committer.hold(true);
       case INVALIDATE, STEAL, FORGET -> strikeChannels(fault);
+      case HIDE_CHANNELS -> registry.hide(true);
       case SKIP_ROWS -> toSkip.set(fault.times());
       case EXPIRE_LOGINS -> expireLogins.run();
       case REVOKE_KEY -> {
@@ -57,6 +58,7 @@ public final class Faults {
         account.restore();
         toSkip.set(0);
         committer.hold(false);
+        registry.hide(false);
         requests.heal();
       }
     }
