@@ -9,6 +9,10 @@ import io.firn.testing.OfficialTask;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.apache.kafka.connect.data.Date;
+import org.apache.kafka.connect.data.Schema;
+import org.apache.kafka.connect.data.SchemaBuilder;
+import org.apache.kafka.connect.data.Struct;
 import org.apache.kafka.connect.sink.SinkTask;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
@@ -56,6 +60,29 @@ class TakeoverTest {
     config.put("firn.service", "high_performance");
     load(new FirnSinkTask());
     assertThat(stored("record_content:")).isEqualTo(expected);
+  }
+
+  @Test
+  void afterTheWayBackADateColumnNeedsConnectsOwnDateType() {
+    config.put("snowflake.enable.schematization", "true");
+    Schema debezium = SchemaBuilder.int32().name("io.debezium.time.Date").build();
+    loadDay(new FirnSinkTask(), debezium, 20_000);
+    loadDay(new OfficialTask(), debezium, 20_000);
+    // This is what Debezium sends with time.precision.mode=connect.
+    loadDay(new OfficialTask(), Date.SCHEMA, Date.toLogical(Date.SCHEMA, 20_000));
+    assertThat(
+            account.query(
+                "SELECT born::string AS d FROM " + TABLE + " ORDER BY record_metadata:offset::int"))
+        .map(row -> row.get("D"))
+        .containsExactly("2024-10-04", "1970-01-01", "2024-10-04");
+  }
+
+  private void loadDay(SinkTask task, Schema type, Object day) {
+    Schema schema = SchemaBuilder.struct().field("born", type).build();
+    log.append(TOPIC, 0, null, null, schema, new Struct(schema).put("born", day), 0L, List.of());
+    try (ConnectLoop loop = new ConnectLoop(log, task, config).start()) {
+      loop.drain();
+    }
   }
 
   private Map<String, String> config() {

@@ -191,7 +191,7 @@ class LoginTest {
   @Test
   void aClassicTokenIsTakenOverWithALoginThatTheClassicServiceLacks() {
     emulator.streaming().bearers().allowOAuth(Emulator.USER, "id", "secret", "unused");
-    try (Client classic = new Client(account, "oauth", "classic");
+    try (Client classic = new Client(account, "sink", "classic");
         Client clientCredentials = oauth("high_performance", "")) {
       classic.store(classic.open(), 0, 4);
       assertThat(clientCredentials.open().opened().token()).isEqualTo("4");
