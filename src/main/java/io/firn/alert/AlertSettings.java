@@ -172,7 +172,7 @@ public final class AlertSettings {
   }
 
   /** As they were when these settings were read. A task follows {@link CurrentRules}. */
-  List<Rule> rules() {
+  public List<Rule> rules() {
     return rules;
   }
 

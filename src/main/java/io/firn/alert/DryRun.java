@@ -22,6 +22,8 @@ import io.firn.alert.rule.Rule;
 import io.firn.common.Spelling;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,8 +37,8 @@ import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Runs the task's own detector over one partition's records and a journal in memory, with nothing
- * written, asked or sent. A record's arrival is taken to be the latest event time so far.
+ * Runs the task's own detector over some records and a journal in memory, with nothing written,
+ * asked or sent.
  */
 public final class DryRun implements AutoCloseable {
   /**
@@ -54,6 +56,9 @@ public final class DryRun implements AutoCloseable {
   /** The journal's retention. It matters only if a very late match makes an old one an alert. */
   private static final long MAX_JOURNAL_BYTES = Runtime.getRuntime().maxMemory() / 4;
 
+  /** The heap of an entry beside its body. */
+  private static final int ENTRY_BYTES = 400;
+
   private static final class Score {
     private final Rule rule;
     private final List<FieldPath> unseen;
@@ -61,10 +66,16 @@ public final class DryRun implements AutoCloseable {
     private long alerts;
     private long errors;
     private String firstError = "";
+    private Instant latest = Instant.MIN;
 
     Score(Rule rule) {
       this.rule = rule;
       unseen = new ArrayList<>(rule.fields());
+    }
+
+    boolean isLate(Instant time) {
+      latest = time.isAfter(latest) ? time : latest;
+      return time.isBefore(latest);
     }
 
     void failed(String error) {
@@ -73,17 +84,21 @@ public final class DryRun implements AutoCloseable {
   }
 
   @SuppressWarnings("ArrayRecordComponent") // It is never compared.
-  private record Stored(byte[] body, String place) {}
+  private record Stored(byte[] body, List<Object> record) {}
 
   private final BiConsumer<Alert, String> onAlert;
   private final Detector detector;
-  private final Set<String> running;
   private final Map<String, Score> scores = new LinkedHashMap<>();
   private final Set<String> fieldsSeen = new TreeSet<>();
 
-  /** Each record with a match is one entry, at the record's own offset. */
+  /** Each record with a match is one entry. */
   private final NavigableMap<Long, Stored> journal = new TreeMap<>();
 
+  /** The places of the records in the journal, by their topic, partition and offset. */
+  private final Map<List<Object>, String> places = new HashMap<>();
+
+  private BiConsumer<String, String> onNoAlert = (where, reason) -> {};
+  private long journalOffset;
   private long journalBytes;
   private TopicPartition partition = new TopicPartition("", 0);
   private String place = "";
@@ -91,12 +106,12 @@ public final class DryRun implements AutoCloseable {
   private long clock = Long.MIN_VALUE / 4;
   private int unjudged;
   private boolean keySeen;
+  private final Set<Long> timestampsSeen = new HashSet<>();
 
   /** Gives each row that the alerts table would get to the consumer, with its record's place. */
-  public DryRun(AlertSettings settings, String connector, BiConsumer<Alert, String> onAlert) {
+  public DryRun(List<Rule> rules, String connector, BiConsumer<Alert, String> onAlert) {
     this.onAlert = onAlert;
-    running = Rule.timedStateIds(settings.rules());
-    settings.rules().forEach(rule -> scores.put(rule.name(), new Score(rule)));
+    rules.forEach(rule -> scores.put(rule.name(), new Score(rule)));
     RuleMetrics metrics = new RuleMetrics(this::failed);
     detector =
         new Detector(
@@ -106,19 +121,36 @@ public final class DryRun implements AutoCloseable {
             MemoryBudget.WORKER);
   }
 
+  /** Also tells, with its record's place, why a match that was judged is no alert. */
+  public void onNoAlert(BiConsumer<String, String> listener) {
+    onNoAlert = listener;
+  }
+
   /**
-   * Takes a record that has been through the transforms.
+   * Takes a record that has been through the transforms. Its arrival is taken to be the latest
+   * event time so far.
    *
    * @param recordPlace names the record to the user
    */
   public void accept(SinkRecord record, String recordPlace) {
+    long arrival = clock;
+    for (Score score : scores.values()) {
+      arrival = Math.max(arrival, eventTime(score.rule, record));
+    }
+    accept(record, recordPlace, arrival);
+  }
+
+  /** Takes a record whose arrival, in epoch milliseconds, is known. */
+  public void accept(SinkRecord record, String recordPlace, long arrival) {
     place = recordPlace;
     keySeen |= record.key() != null;
+    if (timestampsSeen.size() < 2) {
+      timestampsSeen.add(record.timestamp());
+    }
     offset = record.originalKafkaOffset();
     partition = new TopicPartition(record.originalTopic(), record.originalKafkaPartition());
     Matches.Builder entry = new Matches.Builder(source());
-    long clockBefore = clock;
-    scores.values().forEach(score -> advanceClock(score.rule, record));
+    advanceTo(arrival);
     boolean late = false;
     for (Match found : Match.takeFrom(record)) {
       Rule rule = found.rule();
@@ -132,7 +164,7 @@ public final class DryRun implements AutoCloseable {
             AlertJson.of(record.valueSchema(), record.value(), AlertJson.MAX_CONTENT),
             match);
         late |=
-            rule.version().stateful() && requireNonNull(match.time()).toEpochMilli() < clockBefore;
+            rule.version().stateful() && score(rule.name()).isLate(requireNonNull(match.time()));
       }
     }
     if (entry.size() > 0) {
@@ -148,29 +180,43 @@ public final class DryRun implements AutoCloseable {
     }
   }
 
+  /** Lets time pass, up to this time in epoch milliseconds. */
+  public void advanceTo(long time) {
+    clock = Math.max(clock, time);
+  }
+
   /** Any record's time counts, so that a silence is noticed although nothing matches. */
-  private void advanceClock(Rule rule, SinkRecord record) {
+  private static long eventTime(Rule rule, SinkRecord record) {
     try {
       Instant time = rule.version().stateful() ? rule.timeOf(record) : null;
-      clock = time == null ? clock : Math.max(clock, time.toEpochMilli());
+      return time == null ? Long.MIN_VALUE : time.toEpochMilli();
     } catch (RuleError e) {
       // If the record is a match, capturing it reports this.
+      return Long.MIN_VALUE;
     }
   }
 
   private void append(byte[] body) {
-    journal.put(offset, new Stored(body, place));
-    journalBytes += 200 + body.length;
+    Stored stored = new Stored(body, List.of(partition.topic(), partition.partition(), offset));
+    journal.put(++journalOffset, stored);
+    places.put(stored.record, place);
+    journalBytes += ENTRY_BYTES + body.length;
     while (journalBytes > MAX_JOURNAL_BYTES) {
-      journalBytes -= 200 + journal.pollFirstEntry().getValue().body.length;
+      Stored oldest = journal.pollFirstEntry().getValue();
+      places.remove(oldest.record);
+      journalBytes -= ENTRY_BYTES + oldest.body.length;
     }
-    detector.add(offset, Matches.read(new Decoder(body)));
+    detector.add(journalOffset, Matches.read(new Decoder(body)));
   }
 
+  /** All records so far are in the journal, so the tick has no partition to wait for. */
   private void tick() {
     unjudged = 0;
-    Tick.Report report = new Tick.Report(source(), 0, offset + 1, clock, false);
-    detector.add(new Tick(clock, 1, Map.of(partition.topic(), 1), running, List.of(report)));
+    detector.add(new Tick(clock, 1, Map.of(), Set.of(), List.of()));
+  }
+
+  private String placeOf(String topic, int number, long recordOffset) {
+    return places.getOrDefault(List.of(topic, number, recordOffset), "offset " + recordOffset);
   }
 
   private Source source() {
@@ -208,8 +254,8 @@ public final class DryRun implements AutoCloseable {
     if (score.rule.version().stateful() && score.rule.groupBy() == null && !keySeen) {
       notes.add("No record had key, so all of them formed one group.");
     }
-    if (score.rule.version().stateful() && score.rule.time() == null) {
-      notes.add("It has no time setting, so every line counted as arriving at the same moment.");
+    if (score.rule.version().stateful() && score.rule.time() == null && timestampsSeen.size() < 2) {
+      notes.add("It has no time setting, so every record counted as arriving at the same moment.");
     }
     if (score.rule.version().context() != null) {
       notes.add("Its context.sql was not run.");
@@ -238,12 +284,12 @@ public final class DryRun implements AutoCloseable {
 
     @Override
     public long position() {
-      return offset;
+      return journalOffset;
     }
 
     @Override
-    public @Nullable Matches matchesAt(long journalOffset) {
-      Stored stored = journal.get(journalOffset);
+    public @Nullable Matches matchesAt(long at) {
+      Stored stored = journal.get(at);
       return stored == null ? null : Matches.read(new Decoder(stored.body));
     }
 
@@ -258,8 +304,19 @@ public final class DryRun implements AutoCloseable {
       if (scores.containsKey(alert.rule())) {
         score(alert.rule()).alerts++;
       }
-      Stored stored = journal.get(alert.offset());
-      onAlert.accept(alert, stored == null ? "record " + (alert.offset() + 1) : stored.place);
+      onAlert.accept(alert, placeOf(alert.topic(), alert.partition(), alert.offset()));
+    }
+
+    @Override
+    public void notRaised(
+        String rule, Source source, long recordOffset, @Nullable Map<String, Object> window) {
+      onNoAlert.accept(
+          placeOf(source.topic(), source.partition(), recordOffset),
+          rule
+              + " raises no alert, because "
+              + (window == null
+                  ? "its group is in a quiet period"
+                  : "having is false for " + window));
     }
   }
 }

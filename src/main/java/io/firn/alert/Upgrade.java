@@ -109,7 +109,7 @@ final class Upgrade {
       id.addAll(List.of(rule.groupKey(record), time - Math.floorMod(time, version.quiet())));
     }
     return match.with(
-        new RuleMatch.Upgrade(
+        new RuleMatch.Carryover(
             version.window() == 0
                 || offset >= checkpoint(version).map(Checkpoint::judgeFrom).orElse(0L),
             Ids.hash(id.toArray()),

@@ -88,7 +88,7 @@ class AlertSettingsTest {
           transforms=alerts,mask ¦ transforms ¦ Move 'mask'
           transforms=mask ¦ transforms ¦ List 'alerts'
           firn.alerts.table=db.s.t ¦ firn.alerts.table ¦ SCHEMA.TABLE
-          @d.url=https://h/SECRET ¦ d.type ¦ pagerduty, slack or webhook
+          @d.url=https://h/SECRET ¦ d.type ¦ pagerduty, slack, webhook
           @d.type=slack ¦ d.url ¦ URL
           @d.type=slack § @d.url=http://h/SECRET ¦ d.url ¦ https
           @d.type=slack § @d.url=https://h/SECRET x ¦ d.url ¦ not a URL

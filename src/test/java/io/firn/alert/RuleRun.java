@@ -25,7 +25,7 @@ final class RuleRun {
     transform.configure(new SettingsReader(settings).within("transforms.alerts").entries());
     run =
         new DryRun(
-            SettingsReader.read(settings, AlertSettings::new),
+            SettingsReader.read(settings, AlertSettings::new).rules(),
             "c",
             (alert, place) -> alerts.add(alert));
   }

@@ -41,7 +41,7 @@ public final class AlertBuilder {
 
   /** An alert's id is stored, so what it is made of must not change. */
   String id(RuleVersion version, Source source, Matches.Item item) {
-    RuleMatch.Upgrade upgrade = item.match().upgrade();
+    RuleMatch.Carryover upgrade = item.match().upgrade();
     return upgrade != null
         ? upgrade.alertId()
         : Ids.hash(
@@ -115,7 +115,7 @@ public final class AlertBuilder {
             item.content(),
             null,
             ExactJson.write(details));
-    RuleMatch.Upgrade upgrade = match.upgrade();
+    RuleMatch.Carryover upgrade = match.upgrade();
     ContextQuery context = version.context();
     return new RaisedAlert(
         alert,

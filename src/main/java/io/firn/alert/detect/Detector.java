@@ -50,6 +50,14 @@ public final class Detector implements AutoCloseable {
     long retentionMillis();
 
     void raise(RaisedAlert alert);
+
+    /**
+     * A match was judged by itself, and is no alert.
+     *
+     * @param window the figures that {@code having} was false for, or null if the group is quiet
+     */
+    default void notRaised(
+        String rule, Source source, long offset, @Nullable Map<String, Object> window) {}
   }
 
   private record Qualified(WindowMatch match, Map<String, Object> window) {}
@@ -201,7 +209,7 @@ public final class Detector implements AutoCloseable {
   /** The replay has reached the end of the journal. */
   public void replayed() {
     raisedBefore.clear();
-    windows.claimAllAlerts();
+    windows.addAllReplayedAlerts();
   }
 
   /**
@@ -398,6 +406,11 @@ public final class Detector implements AutoCloseable {
       if (qualified.size() >= ALERTS_PER_FETCH) {
         buildAlerts();
       }
+    }
+
+    @Override
+    public void notRaised(WindowMatch match, @Nullable Map<String, Object> window) {
+      host.notRaised(match.version.name(), match.source, match.offset, window);
     }
 
     @Override

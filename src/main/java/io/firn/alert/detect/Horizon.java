@@ -97,7 +97,7 @@ final class Horizon {
       progress.position = report.position();
       progress.lagging = report.lagging();
       progress.running = tick.running();
-      // The latest and not the greatest, so that a worker's wrong clock is undone with its cure.
+      // The latest and not the greatest, so that a worker's corrected clock takes effect.
       progress.completeAt = report.completeAt() > 0 ? report.completeAt() : progress.completeAt;
     }
   }

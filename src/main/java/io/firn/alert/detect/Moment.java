@@ -23,7 +23,9 @@ class Moment {
   final Source source;
   final long offset;
 
-  /** When the match came to the journal, in epoch milliseconds. It is forgotten by this time. */
+  /**
+   * When the match came to the journal, in epoch milliseconds. Its expiry counts from this time.
+   */
   final long arrival;
 
   Moment(long time, Source source, long offset, long arrival) {

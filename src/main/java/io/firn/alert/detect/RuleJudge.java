@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Decides when each of one rule's matches is judged, and whether it is an alert. Each is judged by
@@ -27,6 +28,9 @@ final class RuleJudge {
   /** Hears what judging finds. */
   interface Listener {
     void raise(WindowMatch match, Map<String, Object> window);
+
+    /** The window is null if the group is in a quiet period. */
+    void notRaised(WindowMatch match, @Nullable Map<String, Object> window);
 
     void failed(RuleVersion version, RuleError error);
 
@@ -201,6 +205,8 @@ final class RuleJudge {
     boolean holds = threshold.having().test(match.having, window);
     if (holds) {
       raise(match, window);
+    } else {
+      listener.notRaised(match, window);
     }
     return holds;
   }
@@ -291,8 +297,12 @@ final class RuleJudge {
     return taken;
   }
 
-  private static boolean isQuiet(WindowMatch match) {
-    return match.group.isQuiet(match.time, match.time, match.version.quiet());
+  private boolean isQuiet(WindowMatch match) {
+    boolean quiet = match.group.isQuiet(match.time, match.time, match.version.quiet());
+    if (quiet && !match.group.hasAlert(match)) {
+      listener.notRaised(match, null);
+    }
+    return quiet;
   }
 
   private void raiseIfCandidate(WindowMatch match) {

@@ -90,7 +90,7 @@ final class RuleState {
     }
   }
 
-  /** Whether it remembers a match that the alert is of, or keeps quiet. */
+  /** Whether it remembers the alert's own match, or one in its quiet period. */
   boolean hasMatchNear(String key, Moment alert) {
     Group group = groups.get(key);
     return group != null && group.hasMatchNear(alert.time, judge.longestQuiet());

@@ -28,7 +28,7 @@ final class Windows {
    * them all from its start. Among the windows they would take memory that the first run had for
    * matches, and might be forgotten before the replay reached them.
    */
-  private final Map<List<String>, Queue<Moment>> unclaimedAlerts = new HashMap<>();
+  private final Map<List<String>, Queue<Moment>> replayedAlerts = new HashMap<>();
 
   /** The predicate says whether every task still runs the rule with that state id. */
   Windows(RuleJudge.Listener listener, Predicate<String> running) {
@@ -41,7 +41,7 @@ final class Windows {
     RuleState state = rules.computeIfAbsent(stateId, unused -> new RuleState(version, listener));
     state.add(version, moment, journalOffset, match);
     Queue<Moment> alerts =
-        unclaimedAlerts.isEmpty() ? null : unclaimedAlerts.get(List.of(stateId, match.group()));
+        replayedAlerts.isEmpty() ? null : replayedAlerts.get(List.of(stateId, match.group()));
     long upTo = moment.time + Moment.micros(version.quiet());
     while (alerts != null && !alerts.isEmpty() && alerts.element().time <= upTo) {
       state.addAlert(match.group(), alerts.remove());
@@ -53,22 +53,22 @@ final class Windows {
     if (state != null && state.hasMatchNear(group, alert)) {
       state.addAlert(group, alert);
     } else {
-      unclaimedAlerts
+      replayedAlerts
           .computeIfAbsent(List.of(stateId, group), unused -> new PriorityQueue<>(1, Moment.ORDER))
           .add(alert);
     }
   }
 
   /** At the end of a replay, when the matches of those that are left may still be deferred. */
-  void claimAllAlerts() {
-    unclaimedAlerts.forEach(
+  void addAllReplayedAlerts() {
+    replayedAlerts.forEach(
         (key, alerts) -> {
           RuleState state = rules.get(key.get(0));
           if (state != null) {
             alerts.forEach(alert -> state.addAlert(key.get(1), alert));
           }
         });
-    unclaimedAlerts.clear();
+    replayedAlerts.clear();
   }
 
   void judge(long horizon) {

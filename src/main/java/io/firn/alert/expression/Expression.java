@@ -246,7 +246,7 @@ public final class Expression {
         return reader.apply(wholePath);
       }
       Object result = program.eval(name -> resolve(name, reader, captured));
-      if (Language.absent(result)) {
+      if (Language.isMissing(result)) {
         return condition ? false : null;
       }
       return result;
@@ -288,6 +288,6 @@ public final class Expression {
       return Optional.ofNullable(lookups.get(name));
     }
     return Optional.of(
-        value == null || Language.absent(value) ? Language.MISSING : Values.forRules(value));
+        value == null || Language.isMissing(value) ? Language.MISSING : Values.forRules(value));
   }
 }

@@ -120,8 +120,8 @@ final class Language {
             CelFunctionBinding.from(LOOK_UP, Object.class, Object.class, Language::lookUp),
             CelFunctionBinding.from(DIVIDE, Number.class, Number.class, Language::divide),
             new SeesMissing(NOT, Language::not),
-            new SeesMissing(PRESENT, value -> !absent(value)),
-            new SeesMissing(IS_TRUE, value -> absent(value) ? false : value));
+            new SeesMissing(PRESENT, value -> !isMissing(value)),
+            new SeesMissing(IS_TRUE, value -> isMissing(value) ? false : value));
     cel.addFunctionBindings(
         CelFunctionBinding.fromOverloads(
             "timestamp",
@@ -134,14 +134,14 @@ final class Language {
     return cel.build();
   }
 
-  static boolean absent(Object value) {
+  static boolean isMissing(Object value) {
     return value instanceof CelUnknownSet || value instanceof NullValue;
   }
 
   private static Object not(Object value) throws CelEvaluationException {
     if (value instanceof Boolean holds) {
       return !holds;
-    } else if (absent(value)) {
+    } else if (isMissing(value)) {
       return true;
     }
     throw new CelEvaluationException("! takes true or false, and this is " + Values.kind(value));
@@ -149,7 +149,7 @@ final class Language {
 
   @SuppressWarnings("unchecked") // Rewrite passes nothing else.
   private static Object lookUp(Object value, Object lookup) {
-    return absent(value)
+    return isMissing(value)
         ? MISSING
         : ((java.util.function.Function<Object, Object>) lookup).apply(value);
   }
@@ -180,7 +180,7 @@ final class Language {
 
   private static Object child(Object parent, Object step) {
     Object child = Values.child(parent, step);
-    return child == null || absent(child) ? MISSING : child;
+    return child == null || isMissing(child) ? MISSING : child;
   }
 
   /**

@@ -23,7 +23,7 @@ public record RuleMatch(
     List<?> having,
     List<?> message,
     @Nullable Object context,
-    @Nullable Upgrade upgrade) {
+    @Nullable Carryover upgrade) {
 
   /**
    * What is left to do for an alert on this match.
@@ -33,9 +33,9 @@ public record RuleMatch(
    * @param row whether the table may still lack it
    * @param notified the destinations that have had it
    */
-  public record Upgrade(boolean judged, String alertId, boolean row, List<String> notified) {}
+  public record Carryover(boolean judged, String alertId, boolean row, List<String> notified) {}
 
-  public RuleMatch with(Upgrade state) {
+  public RuleMatch with(Carryover state) {
     return new RuleMatch(time, group, groupText, measure, having, message, context, state);
   }
 
@@ -63,7 +63,7 @@ public record RuleMatch(
             ValueFormat.readList(in),
             ValueFormat.readList(in),
             ValueFormat.read(in),
-            in.flag() ? new Upgrade(in.flag(), in.text(), in.flag(), in.list(in::text)) : null);
+            in.flag() ? new Carryover(in.flag(), in.text(), in.flag(), in.list(in::text)) : null);
     in.extension();
     return match;
   }

@@ -7,6 +7,7 @@ import java.net.URISyntaxException;
 import java.util.List;
 import java.util.Locale;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import org.apache.kafka.common.config.types.Password;
 import org.jspecify.annotations.Nullable;
 
@@ -33,12 +34,16 @@ public record Destination(
     final int burst;
 
     /** How many of one rule's alerts may wait: for a paced destination, five minutes' worth. */
-    final int backlog;
+    final int maxWaitingPerRule;
 
-    Type(long intervalMillis, int burst, int backlog) {
+    static List<String> names() {
+      return Stream.of(values()).map(type -> type.name().toLowerCase(Locale.ROOT)).toList();
+    }
+
+    Type(long intervalMillis, int burst, int maxWaitingPerRule) {
       this.intervalMillis = intervalMillis;
       this.burst = burst;
-      this.backlog = backlog;
+      this.maxWaitingPerRule = maxWaitingPerRule;
     }
   }
 
@@ -61,7 +66,7 @@ public record Destination(
                     .map(severity -> SettingsReader.oneOf(severity, RuleVersion.SEVERITIES))
                     .toList());
     if (type == null) {
-      keys.problem("type", "Set this to pagerduty, slack or webhook.");
+      keys.problem("type", "Set this to one of: " + String.join(", ", Type.names()) + ".");
       return null;
     }
     if (type != Type.WEBHOOK && secret != null) {
@@ -90,7 +95,7 @@ public record Destination(
   }
 
   private static Type type(String text) {
-    String type = SettingsReader.oneOf(text, List.of("pagerduty", "slack", "webhook"));
+    String type = SettingsReader.oneOf(text, Type.names());
     return Type.valueOf(type.toUpperCase(Locale.ROOT));
   }
 

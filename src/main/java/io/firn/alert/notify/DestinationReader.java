@@ -61,7 +61,7 @@ final class DestinationReader extends AlertReader {
 
   @Override
   void load(Position position, RaisedAlert raised) {
-    int limit = (type == null ? Destination.Type.WEBHOOK : type).backlog;
+    int limit = (type == null ? Destination.Type.WEBHOOK : type).maxWaitingPerRule;
     if (loaded().size(raised.alert().rule()) >= limit) {
       count(raised.alert());
       return;

@@ -204,7 +204,7 @@ public final class Outbox {
       }
       byte[] progress = progress(sequence + 1);
       // Only several destinations with tens of thousands of notifications each come to this much.
-      for (int length = Destination.Type.WEBHOOK.backlog / 2;
+      for (int length = Destination.Type.WEBHOOK.maxWaitingPerRule / 2;
           progress.length > MAX_PROGRESS_BYTES;
           length /= 2) {
         if (length == 0 || destinations.values().stream().anyMatch(DestinationReader::isLoading)) {

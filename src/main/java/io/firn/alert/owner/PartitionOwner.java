@@ -44,10 +44,10 @@ final class PartitionOwner implements Detector.Host, AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(PartitionOwner.class);
 
   /** Less than this is replayed in a moment, and is not worth a snapshot. */
-  private static final long MIN_SNAPSHOT_WEIGHT = 100_000;
+  private static final long MIN_REPLAY_COST = 100_000;
 
   /** What replaying an entry costs, apart from its contents, in matches. */
-  private static final int ENTRY_WEIGHT = 10;
+  private static final int ENTRY_REPLAY_COST = 10;
 
   private static final int MAX_UNJUDGED = 20_000;
   private static final long MAX_SNAPSHOT_INTERVAL_MILLIS = Duration.ofHours(1).toMillis();
@@ -73,7 +73,7 @@ final class PartitionOwner implements Detector.Host, AutoCloseable {
 
   private long liveSince = Long.MAX_VALUE;
   private long snapshotAt = Long.MIN_VALUE / 2;
-  private long weightSinceSnapshot;
+  private long replayCost;
   private long unjudged;
   private long progressAt;
   private boolean hasDeferredWork;
@@ -158,7 +158,7 @@ final class PartitionOwner implements Detector.Host, AutoCloseable {
       apply(offset, entry);
     }
     position = offset + 1;
-    weightSinceSnapshot += ENTRY_WEIGHT;
+    replayCost += ENTRY_REPLAY_COST;
     if (fence.epoch() > claimed.epoch()) {
       throw Failure.tryLater("Another task has claimed " + journalPartition());
     }
@@ -179,7 +179,7 @@ final class PartitionOwner implements Detector.Host, AutoCloseable {
         List<RaisedAlert> alerts = RaisedAlert.readAll(entry.decoder());
         claimed.cache(offset, entry);
         outbox.add(offset, alerts);
-        weightSinceSnapshot += alerts.size();
+        replayCost += alerts.size();
       }
       case PROGRESS -> {
         if (!isLive() && offset > restoredUpTo) {
@@ -202,7 +202,7 @@ final class PartitionOwner implements Detector.Host, AutoCloseable {
     lastMatches = Map.entry(offset, matches);
     detector.add(offset, matches);
     unjudged += matches.items().size();
-    weightSinceSnapshot += matches.items().size();
+    replayCost += matches.items().size();
   }
 
   private <T> Optional<T> decode(Entry entry, Function<Decoder, T> reader) {
@@ -257,7 +257,7 @@ final class PartitionOwner implements Detector.Host, AutoCloseable {
     }
     long interval = Math.min(MAX_SNAPSHOT_INTERVAL_MILLIS, topic.retentionMillis() / 4);
     if (Math.abs(now - snapshotAt) >= interval
-        || weightSinceSnapshot > Math.max(MIN_SNAPSHOT_WEIGHT, detector.items())) {
+        || replayCost > Math.max(MIN_REPLAY_COST, detector.items())) {
       writeSnapshot(now);
     }
   }
@@ -283,7 +283,7 @@ final class PartitionOwner implements Detector.Host, AutoCloseable {
     outbox.save(out);
     writePart.accept(out.toBytes(), true);
     snapshotAt = now;
-    weightSinceSnapshot = 0;
+    replayCost = 0;
   }
 
   /** How long the next poll may wait. */

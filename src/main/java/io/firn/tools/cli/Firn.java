@@ -44,6 +44,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       CostCommand.class,
       CheckCommand.class,
       RulesCommand.class,
+      TestCommand.class,
     })
 public final class Firn {
   private static final String LOG_LEVEL = "org.slf4j.simpleLogger.defaultLogLevel";

@@ -8,34 +8,76 @@ import io.firn.connect.ExactJsonConverter;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import java.util.function.Predicate;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
 import org.apache.kafka.common.Configurable;
+import org.apache.kafka.connect.converters.ByteArrayConverter;
 import org.apache.kafka.connect.data.SchemaAndValue;
 import org.apache.kafka.connect.json.JsonConverter;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.apache.kafka.connect.storage.Converter;
+import org.apache.kafka.connect.storage.HeaderConverter;
+import org.apache.kafka.connect.storage.SimpleHeaderConverter;
 import org.apache.kafka.connect.storage.StringConverter;
 import org.apache.kafka.connect.transforms.Transformation;
 import org.jspecify.annotations.Nullable;
 
-/** A connector's value converter and transforms, run as a worker would run them. */
+/** A connector's converters and transforms, run as a worker would run them. */
 final class RecordPipeline {
   private record Stage(Predicate<SinkRecord> applies, Transformation<SinkRecord> transform) {}
 
+  private final Converter keyConverter;
   private final Converter converter;
+  private final HeaderConverter headerConverter = new SimpleHeaderConverter();
   private final List<Stage> stages = new ArrayList<>();
 
-  @SuppressWarnings("unchecked") // Transforms and predicates are generic in the kind of record.
-  RecordPipeline(Map<String, String> connector) {
+  /** For lines of text. A config with another converter, such as Avro's, is read as JSON. */
+  static RecordPipeline forLines(Map<String, String> connector) {
     SettingsReader settings = new SettingsReader(connector);
-    // The input is text, so a config with any other converter, such as Avro's, is read as JSON.
-    converter =
-        switch (settings.textOrEmpty("value.converter").replaceFirst(".*\\.", "")) {
+    Converter known = converter(settings, "value.converter");
+    return new RecordPipeline(
+        settings, new StringConverter(), known == null ? new ExactJsonConverter() : known);
+  }
+
+  /** For a topic's records, with the worker's converters where the connector names none. */
+  static RecordPipeline forKafkaRecords(Map<String, String> connector, Map<String, String> worker) {
+    SettingsReader settings = new SettingsReader(connector);
+    Function<String, Converter> required =
+        key -> {
+          SettingsReader from = settings.has(key) ? settings : new SettingsReader(worker);
+          Converter found = converter(from, key);
+          if (found == null) {
+            throw Failure.fatal(
+                "This command reads JSON and text, and %s is '%s'. Save the records as lines of JSON, and give that file instead."
+                    .formatted(key, from.textOrEmpty(key)));
+          }
+          return found;
+        };
+    return new RecordPipeline(
+        settings, required.apply("key.converter"), required.apply("value.converter"));
+  }
+
+  /** Null if this command does not have it. */
+  private static @Nullable Converter converter(SettingsReader settings, String key) {
+    Converter converter =
+        switch (settings.textOrEmpty(key).replaceFirst(".*\\.", "")) {
           case "StringConverter" -> new StringConverter();
           case "JsonConverter" -> new JsonConverter();
-          default -> new ExactJsonConverter();
+          case "ExactJsonConverter" -> new ExactJsonConverter();
+          case "ByteArrayConverter" -> new ByteArrayConverter();
+          default -> null;
         };
-    converter.configure(settings.within("value.converter").entries(), false);
+    if (converter != null) {
+      converter.configure(settings.within(key).entries(), key.startsWith("key"));
+    }
+    return converter;
+  }
+
+  @SuppressWarnings("unchecked") // Transforms and predicates are generic in the kind of record.
+  private RecordPipeline(SettingsReader settings, Converter keyConverter, Converter converter) {
+    this.keyConverter = keyConverter;
+    this.converter = converter;
     for (TransformSettings transform : TransformSettings.chain(settings)) {
       SettingsReader own = transform.settings();
       Predicate<SinkRecord> applies = record -> true;
@@ -56,6 +98,31 @@ final class RecordPipeline {
 
   SchemaAndValue convert(String topic, byte[] value) {
     return converter.toConnectData(topic, value);
+  }
+
+  SinkRecord convert(ConsumerRecord<byte[], byte[]> record) {
+    String topic = record.topic();
+    SchemaAndValue key = keyConverter.toConnectData(topic, record.key());
+    SchemaAndValue value = convert(topic, record.value());
+    SinkRecord converted =
+        new SinkRecord(
+            topic,
+            record.partition(),
+            key.schema(),
+            key.value(),
+            value.schema(),
+            value.value(),
+            record.offset(),
+            record.timestamp() < 0 ? null : record.timestamp(),
+            record.timestampType());
+    record
+        .headers()
+        .forEach(
+            h ->
+                converted
+                    .headers()
+                    .add(h.key(), headerConverter.toConnectHeader(topic, h.key(), h.value())));
+    return converted;
   }
 
   /** Null if a transform drops the record. */

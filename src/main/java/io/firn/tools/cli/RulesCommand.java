@@ -1,35 +1,49 @@
 package io.firn.tools.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 
 import io.firn.alert.AlertSettings;
 import io.firn.alert.DryRun;
+import io.firn.alert.RaiseAlerts;
 import io.firn.alert.journal.Alert;
+import io.firn.alert.rule.Rule;
 import io.firn.common.Failure;
 import io.firn.common.SettingsReader;
+import io.firn.connect.ExactJsonConverter;
 import io.firn.tools.cli.shared.ConnectorFile;
 import io.firn.tools.cli.shared.OutputFormat;
+import io.firn.tools.cli.shared.SandboxOption;
+import io.firn.tools.cli.shared.WorkerFile;
+import io.firn.tools.sandbox.Identity;
+import io.firn.tools.sandbox.Worker;
 import java.io.IOException;
 import java.io.PrintWriter;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.function.BiConsumer;
 import org.apache.kafka.common.record.TimestampType;
 import org.apache.kafka.connect.data.Schema;
 import org.apache.kafka.connect.data.SchemaAndValue;
 import org.apache.kafka.connect.errors.ConnectException;
 import org.apache.kafka.connect.sink.SinkRecord;
+import org.apache.kafka.connect.storage.StringConverter;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
 @Command(
     name = "rules",
-    description = "Show the alerts that some records would raise. Needs no broker or account.")
+    description =
+        "Show the alerts that some records would raise. Writes and notifies nothing. Exits with 1 if a rule has errors.")
 final class RulesCommand implements Callable<Integer> {
   @Spec private CommandSpec spec;
 
@@ -51,30 +65,71 @@ final class RulesCommand implements Callable<Integer> {
       description = "With json, each alert is an object and the counts go to standard error.")
   private OutputFormat format = OutputFormat.TABLE;
 
-  @Parameters(index = "0", paramLabel = "CONNECTOR.json", description = "Holds the rules.")
+  @Option(
+      names = "--explain",
+      description =
+          "Say why each rule did or did not match each line, with the values that it saw.")
+  private boolean explain;
+
+  @Option(
+      names = "--backtest",
+      paramLabel = "LENGTH",
+      description = "Read this much of the topics' history, such as 7d, in place of FILE.")
+  private @Nullable String backtest;
+
+  @Option(
+      names = "--worker",
+      paramLabel = "WORKER.properties",
+      description = "With --backtest, read from this worker's Kafka and not from the sandbox.")
+  private @Nullable Path worker;
+
+  @Mixin private SandboxOption sandbox;
+
+  @Parameters(
+      index = "0",
+      paramLabel = "RULES",
+      description = "A connector's JSON config, a YAML rule file, or a folder of rule files.")
   private Path connector;
 
   @Parameters(
       index = "1",
+      arity = "0..1",
       paramLabel = "FILE",
       description = "One record per line; - is standard input.")
-  private Path file;
+  private @Nullable Path file;
 
   private final long startedAt = System.currentTimeMillis();
   private long keyed;
 
   @Override
   public Integer call() throws IOException {
+    if ((file == null) == (backtest == null) || (backtest != null && (explain || field != null))) {
+      throw new ParameterException(
+          spec.commandLine(), "Give either FILE, or --backtest without --explain and --key.");
+    }
     Map<String, String> settings = settings();
-    AlertSettings alerts = SettingsReader.read(settings, AlertSettings::withoutDestinations);
-    if (!alerts.hasRules()) {
+    List<Rule> rules = SettingsReader.read(settings, AlertSettings::withoutDestinations).rules();
+    if (rules.isEmpty()) {
       throw Failure.fatal(connector + " has no rules. docs/alerts.md shows how to write them.");
     }
-    RecordPipeline pipeline = new RecordPipeline(settings);
+    boolean clean =
+        file != null
+            ? runOnLines(settings, rules, file)
+            : runOnHistory(settings, rules, requireNonNull(backtest));
+    return clean ? 0 : 1;
+  }
+
+  private boolean runOnLines(Map<String, String> settings, List<Rule> rules, Path path)
+      throws IOException {
+    RecordPipeline pipeline = RecordPipeline.forLines(settings);
     String from = topic != null ? topic : settings.getOrDefault("topics", "").split(",", -1)[0];
     long offset = 0;
-    try (InputLines lines = new InputLines(file);
-        DryRun run = new DryRun(alerts, settings.getOrDefault("name", ""), this::print)) {
+    try (InputLines lines = new InputLines(path);
+        DryRun run = new DryRun(rules, settings.getOrDefault("name", ""), this::print)) {
+      if (explain) {
+        run.onNoAlert(
+            (place, reason) -> report().println(OutputFormat.cell(place + ": " + reason)));
+      }
       for (byte[] line = lines.next(); line != null; line = lines.next()) {
         SinkRecord record;
         try {
@@ -82,19 +137,77 @@ final class RulesCommand implements Callable<Integer> {
         } catch (ConnectException e) {
           throw Failure.fatal(lines.place() + ": " + e.getMessage());
         }
+        if (explain) {
+          explain(rules, record, lines.place());
+        }
         if (record != null) {
           run.accept(record, lines.place());
         }
       }
-      summarise(run.finish(), offset);
+      List<DryRun.Outcome> outcomes = run.finish();
+      boolean clean = summarise(outcomes, offset);
+      adviseOnKeys(outcomes, offset);
+      return clean;
     }
-    return 0;
+  }
+
+  private void explain(List<Rule> rules, @Nullable SinkRecord record, String place) {
+    report().println(OutputFormat.cell(place));
+    if (record == null) {
+      report().println("  A transform dropped it, so no rule saw it.");
+      return;
+    }
+    for (Rule rule : rules) {
+      Explanation.of(rule, record)
+          .forEach(line -> report().println("  " + OutputFormat.cell(line)));
+    }
+  }
+
+  private boolean runOnHistory(Map<String, String> settings, List<Rule> rules, String length)
+      throws IOException {
+    long since;
+    try {
+      since = Math.max(0, startedAt - SettingsReader.millis(length));
+    } catch (IllegalArgumentException e) {
+      throw new ParameterException(spec.commandLine(), "--backtest: " + e.getMessage(), e);
+    }
+    Map<String, String> workerSettings =
+        worker != null
+            ? WorkerFile.read(worker)
+            : Worker.settings(Identity.ofRunning(sandbox.folder).bootstrap(), "sandbox");
+    Backtest history = new Backtest(settings, workerSettings, spec.commandLine().getErr());
+    BiConsumer<Alert, String> onAlert =
+        (alert, place) -> {
+          history.count(alert);
+          if (format == OutputFormat.JSON) {
+            print(alert, place);
+          }
+        };
+    try (DryRun run = new DryRun(rules, settings.getOrDefault("name", ""), onAlert)) {
+      history.read(run, topic, since);
+      List<DryRun.Outcome> outcomes = run.finish();
+      history.report(report());
+      return summarise(outcomes, history.records()) && history.complete();
+    }
   }
 
   /** Without the login or the destinations, whose secrets need not be on this machine. */
   private Map<String, String> settings() {
+    if (Files.isDirectory(connector) || connector.toString().matches("(?is).*\\.ya?ml")) {
+      return Map.of(
+          "name", "firn",
+          "key.converter", StringConverter.class.getName(),
+          "value.converter", ExactJsonConverter.class.getName(),
+          "transforms", "alerts",
+          "transforms.alerts.type", RaiseAlerts.class.getName(),
+          "transforms.alerts.files", connector.toString());
+    }
+    String needed =
+        backtest == null
+            ? "transforms|predicates"
+            : "transforms|predicates|topics|consumer|firn\\.kafka";
     Map<String, String> settings =
-        ConnectorFile.read(connector).resolved(key -> key.matches("(transforms|predicates).*"));
+        ConnectorFile.read(connector).resolved(key -> key.matches("(" + needed + ").*"));
     settings
         .keySet()
         .removeIf(
@@ -126,25 +239,32 @@ final class RulesCommand implements Callable<Integer> {
         .println(format == OutputFormat.JSON ? DryRun.json(alert) : OutputFormat.cell(line));
   }
 
-  private void summarise(List<DryRun.Outcome> outcomes, long records) {
-    PrintWriter out =
-        format == OutputFormat.JSON ? spec.commandLine().getErr() : spec.commandLine().getOut();
-    out.println("Records: " + records);
-    boolean keysWanted = false;
+  /** Where all but the alerts go. With JSON, standard output is for those alone. */
+  private PrintWriter report() {
+    return format == OutputFormat.JSON ? spec.commandLine().getErr() : spec.commandLine().getOut();
+  }
+
+  /** Returns whether no rule had an error. */
+  private boolean summarise(List<DryRun.Outcome> outcomes, long records) {
+    report().println("Records: " + records);
     for (DryRun.Outcome rule : outcomes) {
-      out.printf(
-          "%s: matches %s, alerts %s, errors %s%n",
-          rule.rule(), rule.matches(), rule.alerts(), rule.errors());
-      for (String note : rule.notes()) {
-        out.println("  " + OutputFormat.cell(note));
-        keysWanted |= note.startsWith("No record had key");
-      }
+      report()
+          .printf(
+              "%s: matches %s, alerts %s, errors %s%n",
+              rule.rule(), rule.matches(), rule.alerts(), rule.errors());
+      rule.notes().forEach(note -> report().println("  " + OutputFormat.cell(note)));
     }
-    if (field == null ? keysWanted : keyed < records) {
-      out.println(
-          field == null
-              ? "Lines have no key unless --key FIELD names one."
-              : "Records with no '%s' to be their key: %s".formatted(field, records - keyed));
+    return outcomes.stream().allMatch(rule -> rule.errors() == 0);
+  }
+
+  private void adviseOnKeys(List<DryRun.Outcome> outcomes, long records) {
+    if (field != null && keyed < records) {
+      report().printf("Records with no '%s' to be their key: %s%n", field, records - keyed);
+    } else if (field == null
+        && outcomes.stream()
+            .flatMap(rule -> rule.notes().stream())
+            .anyMatch(note -> note.startsWith("No record had key"))) {
+      report().println("Lines have no key unless --key FIELD names one.");
     }
   }
 }

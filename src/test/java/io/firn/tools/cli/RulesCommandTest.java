@@ -40,7 +40,7 @@ class RulesCommandTest {
   @Test
   void printsAlertsCountsAndTheFirstError() throws IOException {
     config.put(RULE + "message", "{{ value.text }}");
-    assertThat(run("{\"n\":1}\n\n{\"n\":2,\"text\":\"a\\u001b\"}\n{\"n\":\"3\"}\n{}")).isZero();
+    assertThat(run("{\"n\":1}\n\n{\"n\":2,\"text\":\"a\\u001b\"}\n{\"n\":\"3\"}\n{}")).isEqualTo(1);
     assertThat(out.toString())
         .contains("line 3: r [warning] a\\x1b\n", "Records: 4", "r: matches 1, alerts 1, errors 1")
         .containsPattern("first error was in .*line 4: `value.n > 1`");
@@ -90,6 +90,27 @@ class RulesCommandTest {
     config.put(RULE + "when", "value.n = 1");
     assertThat(run("{}")).isEqualTo(1);
     assertThat(err.toString()).contains(RULE + "when: Cannot read");
+  }
+
+  @Test
+  void explainsEachVerdictWithTheValuesThatLedToIt() throws IOException {
+    config.put(RULE + "except", "value.user == 'cron'");
+    config.put(RULE + "group.by", "value.ip");
+    config.put(RULE + "window", "1m");
+    config.put(RULE + "having", "window.count >= 2");
+    String match = "{\"n\":2,\"ip\":\"a\"}\n";
+    run("{\"n\":1}\n{\"n\":2,\"user\":\"cron\"}\n{\"n\":2}\n" + match.repeat(3), "--explain");
+    assertThat(out.toString())
+        .containsSubsequence(
+            "line 1\n  r: no match\n    when `value.n > 1` is false\n      value.n is 1\n",
+            "line 2\n  r: no match\n",
+            "except `value.user == 'cron'` is true\n      value.user is \"cron\"",
+            "line 3\n  r: no match, because its time, group or measure is missing",
+            "group.by `value.ip` is missing",
+            "line 4\n  r: match, in group a",
+            "line 4: r raises no alert, because having is false for {count=1}",
+            "line 5: r [warning]",
+            "line 6: r raises no alert, because its group is in a quiet period");
   }
 
   private int run(String lines, String... options) throws IOException {

@@ -3,14 +3,12 @@ package io.firn.tools.cli.check;
 import io.firn.alert.journal.Journal;
 import io.firn.kafka.JournalInspector;
 import io.firn.kafka.KafkaSettings;
-import io.firn.tools.cli.shared.ConfigProviders;
-import java.util.HashMap;
+import io.firn.tools.cli.shared.WorkerFile;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Finds what would stop a connector with rules from using its journal. */
 final class JournalCheck {
-  private static final String POLICY = "connector.client.config.override.policy";
 
   private final Findings findings;
   private final KafkaSettings settings;
@@ -45,20 +43,11 @@ final class JournalCheck {
         });
   }
 
-  /** The worker's other secrets need not be readable here. */
   private Map<String, String> forClients(Map<String, String> worker) {
-    Map<String, String> resolved = new HashMap<>();
-    worker.forEach(
-        (key, value) -> {
-          if (key.matches(
-              "bootstrap\\.servers|(producer|consumer|admin|connector\\.client)\\..*")) {
-            resolved.put(key, ConfigProviders.resolve(key, value));
-          }
-        });
-    String policy = resolved.getOrDefault(POLICY, "All");
-    if (!policy.matches("org\\.apache\\.kafka\\..*|(All|Allowlist|None|Principal)(Connector.*)?")) {
-      findings.note(POLICY, "Only the worker has " + policy + ", so it was not asked.");
-      resolved.remove(POLICY);
+    Map<String, String> resolved = WorkerFile.forClients(worker);
+    String policy = worker.get(WorkerFile.POLICY);
+    if (policy != null && !resolved.containsKey(WorkerFile.POLICY)) {
+      findings.note(WorkerFile.POLICY, "Only the worker has " + policy + ", so it was not asked.");
     }
     return resolved;
   }

@@ -5,16 +5,13 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.firn.common.Failure;
 import io.firn.tools.cli.shared.ConfigProviders;
 import io.firn.tools.cli.shared.ConnectorFile;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
+import io.firn.tools.cli.shared.WorkerFile;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Properties;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeoutException;
 import java.util.regex.Matcher;
@@ -25,7 +22,6 @@ import org.apache.kafka.common.KafkaException;
 import org.apache.kafka.common.KafkaFuture;
 import org.apache.kafka.common.config.ConfigResource;
 import org.apache.kafka.common.config.ConfigTransformer;
-import org.apache.kafka.common.utils.Utils;
 
 /**
  * Checks the worker's config providers, its clients' logins, and the topics that hold its state.
@@ -40,22 +36,7 @@ final class WorkerCheck {
 
   WorkerCheck(Findings findings, Path file) {
     this.findings = findings;
-    Properties properties = new Properties();
-    // The worker reads this file as ISO 8859-1, not UTF-8, so the same is done here.
-    try (InputStream in = Files.newInputStream(file)) {
-      properties.load(in);
-    } catch (IOException e) {
-      throw Failure.fatal(file + " is not a file that can be read.");
-    } catch (IllegalArgumentException e) {
-      throw Failure.fatal(file + " has a backslash before a u. Double it, or write a slash.");
-    }
-    worker = Utils.propsToStringMap(properties);
-    worker.replaceAll((key, value) -> value.strip());
-    if (!worker.containsKey(BOOTSTRAP)) {
-      throw Failure.fatal(
-          "%s has no %s. Give the worker's properties file, saved with no byte-order mark."
-              .formatted(file, BOOTSTRAP));
-    }
+    worker = WorkerFile.read(file);
   }
 
   /** The topics in the worker's Kafka, if it answered. */
