@@ -189,6 +189,16 @@ class LoginTest {
   }
 
   @Test
+  void anOAuthAnswerWithNoErrorCodeIsTriedAgain() throws Exception {
+    emulator.streaming().bearers().allowOAuth(Emulator.USER, "id", "secret", "unused");
+    try (Client client = oauth("high_performance", "")) {
+      emulator.inject(Fault.http(404).matching("token-request").times(1));
+      assertFails(TRY_LATER, client::open).hasMessageContaining("HTTP 404");
+      client.store(client.open(), 0, 4);
+    }
+  }
+
+  @Test
   void aClassicTokenIsTakenOverWithALoginThatTheClassicServiceLacks() {
     emulator.streaming().bearers().allowOAuth(Emulator.USER, "id", "secret", "unused");
     try (Client classic = new Client(account, "sink", "classic");

@@ -37,9 +37,9 @@ import org.slf4j.LoggerFactory;
  */
 final class ColumnMonitor implements AutoCloseable {
   private static final Logger log = LoggerFactory.getLogger(ColumnMonitor.class);
-  private static final Duration INTERVAL = Duration.ofSeconds(30);
 
   private final Tables tables;
+  private final Duration interval;
   private final Supplier<List<StreamingChannel>> openChannels;
 
   /** A thread of its own, so that slow SQL holds up no rows. */
@@ -59,7 +59,8 @@ final class ColumnMonitor implements AutoCloseable {
   /** By channel: what was appended since the last check, and between the last two. */
   private record Unconfirmed(Map<String, Appended> latest, Map<String, Appended> earlier) {}
 
-  ColumnMonitor(Tables tables, Supplier<List<StreamingChannel>> openChannels) {
+  ColumnMonitor(Tables tables, Supplier<List<StreamingChannel>> openChannels, Duration interval) {
+    this.interval = interval;
     this.tables = tables;
     this.openChannels = openChannels;
   }
@@ -119,7 +120,7 @@ final class ColumnMonitor implements AutoCloseable {
       now = tables.describe(table);
     } catch (RuntimeException e) {
       log.warn("Could not check the columns of {}: {}", table, e.getMessage());
-      checkAfter(INTERVAL, table);
+      checkAfter(interval, table);
       return;
     }
     // Snowflake adds a missing column back to a table that may evolve.
@@ -179,7 +180,7 @@ final class ColumnMonitor implements AutoCloseable {
     Unconfirmed appends = unconfirmed.remove(table);
     if (appends != null && !appends.latest().isEmpty()) {
       unconfirmed.put(table, new Unconfirmed(new HashMap<>(), appends.latest()));
-      checkAfter(INTERVAL, table);
+      checkAfter(interval, table);
     }
   }
 

@@ -18,6 +18,7 @@ import io.firn.snowflake.channel.AccessDiagnosis;
 import io.firn.snowflake.channel.StreamingChannel;
 import io.firn.snowflake.channel.StreamingService;
 import java.net.http.HttpRequest;
+import java.time.Duration;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ScheduledExecutorService;
@@ -46,7 +47,7 @@ public final class HighPerformanceService extends StreamingService {
     api = new IngestApi(settings, http, access);
 
     this.evolution = evolution;
-    columns = new ColumnMonitor(evolution, this::openChannels);
+    columns = new ColumnMonitor(evolution, this::openChannels, Duration.ofSeconds(30));
   }
 
   private String defaultPipe(TableName table) {
