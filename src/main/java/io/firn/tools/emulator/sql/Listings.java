@@ -119,7 +119,7 @@ final class Listings {
     String columns =
         switch (kind) {
           case TABLE ->
-              "created_on, name, database_name, schema_name, kind, comment, owner, enable_schema_evolution, is_iceberg, error_logging";
+              "created_on, name, database_name, schema_name, kind, comment, cluster_by, owner, change_tracking, enable_schema_evolution, is_iceberg, error_logging";
           case VIEW -> "created_on, name, database_name, schema_name, owner, comment, text";
           case PIPE -> "created_on, name, database_name, schema_name, definition, owner, comment";
           case SCHEMA -> "created_on, name, is_current, database_name, owner, comment";
@@ -152,6 +152,7 @@ final class Listings {
       case "enable_schema_evolution" ->
           has(context, object, Table.Flag.ENABLE_SCHEMA_EVOLUTION) ? "Y" : "N";
       case "error_logging" -> has(context, object, Table.Flag.ERROR_LOGGING) ? "ON" : "OFF";
+      case "change_tracking" -> property.equalsIgnoreCase("true") ? "ON" : "OFF";
       case "is_iceberg" -> "N";
       case "is_current" ->
           object

@@ -78,9 +78,11 @@ final class Sources {
     Expressions expressions = new Expressions(context, new Scope(outer, left));
     Map<String, Term> arguments = new HashMap<>();
     function.arguments().forEach((name, value) -> arguments.put(name, expressions.compile(value)));
-    return function.name().equals("FLATTEN")
-        ? Flatten.compile(context, arguments)
-        : generator(arguments.get("ROWCOUNT"));
+    return switch (String.join(".", function.name())) {
+      case "FLATTEN" -> Flatten.compile(context, arguments);
+      case "GENERATOR" -> generator(arguments.get("ROWCOUNT"));
+      default -> of(InformationSchema.references(context, function.name(), arguments), List.of());
+    };
   }
 
   From of(Relation relation, List<String> table) {

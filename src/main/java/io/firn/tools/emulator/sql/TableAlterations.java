@@ -57,6 +57,13 @@ final class TableAlterations {
     if (!in.acceptAny("ALTER", "MODIFY").isEmpty()) {
       return in.sees("(") ? in.parenthesized(this::alter) : in.list(this::alter);
     }
+    String clustering = in.acceptAny("CLUSTER BY", "DROP CLUSTERING KEY");
+    if (!clustering.isEmpty()) {
+      properties.put(
+          TableDefinitions.CLUSTER_BY,
+          clustering.equals("CLUSTER BY") ? TableDefinitions.clusteringKey(in) : "");
+      return List.of();
+    }
     if (in.accept("DROP")) {
       in.accept("COLUMN");
       boolean optional = in.accept("IF EXISTS");

@@ -23,6 +23,8 @@ import org.jspecify.annotations.Nullable;
 
 /** CREATE TABLE, and the parts of it that ALTER TABLE shares. */
 final class TableDefinitions {
+  static final String CLUSTER_BY = "CLUSTER_BY";
+
   private final Context context;
   private final SqlTokens in;
 
@@ -62,6 +64,13 @@ final class TableDefinitions {
     return flagged;
   }
 
+  /** Reads a clustering key, which is kept only for SHOW TABLES to print. */
+  static String clusteringKey(SqlTokens in) {
+    int start = in.position();
+    in.parenthesized(new ExpressionParser(in)::expression);
+    return "LINEAR" + in.textFrom(start);
+  }
+
   Catalog.Definition create(Name name) {
     in.refuse("CLONE", "USING TEMPLATE");
     List<StoredColumn> columns = new ArrayList<>();
@@ -75,10 +84,9 @@ final class TableDefinitions {
       } while (in.accept(","));
       in.expect(")");
     }
-    if (in.accept("CLUSTER BY")) {
-      in.parenthesized(new ExpressionParser(in)::expression);
-    }
+    String clusteringKey = in.accept("CLUSTER BY") ? clusteringKey(in) : "";
     Map<String, String> properties = Catalog.properties(in, Kind.TABLE);
+    properties.put(CLUSTER_BY, clusteringKey);
     properties.putAll(keys);
     Relation rows = columns.isEmpty() || in.sees("AS") ? query(columns) : null;
     requireDistinct(columns.stream().map(StoredColumn::name).toList());

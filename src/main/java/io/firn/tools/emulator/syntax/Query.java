@@ -45,8 +45,8 @@ public record Query(List<Named> with, Body body, List<Expr.Order> order, String 
   /** VALUES. */
   public record Values(List<List<Expr>> rows) implements Source {}
 
-  /** FLATTEN or GENERATOR, with its arguments by name. */
-  public record TableFunction(String name, Map<String, Expr> arguments) implements Source {}
+  /** A table function, with its arguments by name. Its own name may be qualified. */
+  public record TableFunction(List<String> name, Map<String, Expr> arguments) implements Source {}
 
   /** A source under another name. */
   public record Aliased(Source source, String alias, List<String> columns) implements Source {}

@@ -215,11 +215,14 @@ public final class QueryParser {
     if (in.sees("(")) {
       throw SqlError.unsupported("lateral subqueries");
     }
-    String name = in.word();
+    List<String> written = in.name();
+    String name = written.get(written.size() - 1);
     List<String> parameters =
         switch (name) {
           case "FLATTEN" -> FLATTEN_PARAMETERS;
           case "GENERATOR" -> List.of("ROWCOUNT");
+          case "POLICY_REFERENCES" -> List.of("REF_ENTITY_NAME", "REF_ENTITY_DOMAIN");
+          case "TAG_REFERENCES_ALL_COLUMNS" -> List.of("OBJECT_NAME", "OBJECT_DOMAIN");
           default -> throw SqlError.unsupported("the table function " + name);
         };
     Map<String, Expr> arguments = new HashMap<>();
@@ -235,6 +238,6 @@ public final class QueryParser {
         throw SqlError.unsupported("this use of " + parameter + " in " + name);
       }
     } while (in.accept(","));
-    return closed(new Query.TableFunction(name, arguments));
+    return closed(new Query.TableFunction(written, arguments));
   }
 }
