@@ -7,7 +7,7 @@
 USE ROLE SYSADMIN;
 CREATE DATABASE IF NOT EXISTS KAFKA;
 CREATE SCHEMA IF NOT EXISTS KAFKA.RAW;
--- Only alerts need a warehouse. Rows, and new tables and columns, do not.
+-- Only alerts and widening a column need a warehouse. Rows, new tables and new columns do not.
 CREATE WAREHOUSE IF NOT EXISTS FIRN_ALERTS
   WAREHOUSE_SIZE = XSMALL AUTO_SUSPEND = 60 AUTO_RESUME = TRUE INITIALLY_SUSPENDED = TRUE;
 

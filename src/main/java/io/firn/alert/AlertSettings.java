@@ -33,8 +33,7 @@ public final class AlertSettings {
   public static final String WAREHOUSE =
       KEYS.key("firn.alerts.warehouse", STRING, null, MEDIUM)
           .doc(
-              "The warehouse that writes alerts and runs context queries. By default, the user's"
-                  + " own. It is used only when there is an alert.");
+              "The warehouse that writes alerts, runs context queries and widens columns. By default, the user's own. It is used for nothing else.");
   public static final String DESTINATIONS =
       KEYS.key("firn.alerts.destinations", LIST, "", MEDIUM)
           .doc(

@@ -9,6 +9,7 @@ import io.firn.common.Sql;
 import io.firn.row.Names;
 import io.firn.row.TableName;
 import io.firn.schema.Column;
+import io.firn.schema.ColumnVersions;
 import io.firn.schema.SchemaChange;
 import io.firn.schema.TableShape;
 import io.firn.schema.Tables;
@@ -96,7 +97,7 @@ public final class CurrentViews implements Tables {
   /** Another task may have added a column and replaced the view meanwhile, so this checks again. */
   private Optional<TableShape> refresh(TableName table) {
     Optional<TableShape> shape = tables.describe(table);
-    while (shape.isPresent() && replaceIfStale(shape.get())) {
+    while (shape.isPresent() && replaceIfStaleOrAltered(shape.get())) {
       Optional<TableShape> now = tables.describe(table);
       if (now.equals(shape)) {
         break;
@@ -104,6 +105,18 @@ public final class CurrentViews implements Tables {
       shape = now;
     }
     return shape;
+  }
+
+  /** A column that the view names may just have been renamed, to be replaced by a wider one. */
+  private boolean replaceIfStaleOrAltered(TableShape shape) {
+    try {
+      return replaceIfStale(shape);
+    } catch (Failure e) {
+      if (e.kind() != Failure.Kind.FATAL || describe(shape.table()).equals(Optional.of(shape))) {
+        throw e;
+      }
+      return true;
+    }
   }
 
   private boolean replaceIfStale(TableShape shape) {
@@ -119,8 +132,11 @@ public final class CurrentViews implements Tables {
     List<Column> shown =
         shape.columns().stream()
             .filter(c -> !c.name().equals(Names.METADATA) && !EVENT_COLUMNS.contains(c.name()))
+            .filter(c -> !ColumnVersions.isVersion(c.name()))
             .toList();
-    if (shown.isEmpty()) {
+    // Between two renames the view would lose a column, so whoever does the second replaces it.
+    if (shown.isEmpty()
+        || ColumnVersions.in(shape.columns()).stream().anyMatch(ColumnVersions::isBetweenRenames)) {
       return false;
     }
     TableName view = new TableName(table.schema(), table.name() + "_CURRENT");

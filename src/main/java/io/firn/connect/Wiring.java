@@ -11,26 +11,36 @@ import io.firn.kafka.KafkaClients;
 import io.firn.schema.Envelope;
 import io.firn.schema.Layout;
 import io.firn.snowflake.account.Snowflake;
+import io.firn.snowflake.retype.WideningTables;
 
 /** The parts that a connector's settings call for, put together. Making them does no I/O. */
 final class Wiring implements AutoCloseable {
   final DeliveryDependencies sink;
   private final Snowflake snowflake;
+  private final WideningTables tables;
 
   /** Alerting starts threads and joins a consumer group, so only a task asks for it. */
   Wiring(FirnSinkConfig config, boolean withAlerting) {
     snowflake = new Snowflake(config.snowflake(), config.name());
 
     boolean changes = config.rows().capturesChanges();
+    Layout layout =
+        new Layout(
+            config.rows(),
+            changes ? DebeziumEnvelope.of(config.delivery()::generation) : Envelope.NONE);
+    tables =
+        new WideningTables(
+            changes ? new CurrentViews(snowflake) : snowflake.streamedTables(),
+            snowflake,
+            config.alerts().warehouse(),
+            layout);
     sink =
         new DeliveryDependencies(
             config.delivery(),
             config.snowflake().flushLag(),
             config.routing(),
-            new Layout(
-                config.rows(),
-                changes ? DebeziumEnvelope.of(config.delivery()::generation) : Envelope.NONE),
-            changes ? new CurrentViews(snowflake) : snowflake.streamedTables(),
+            layout,
+            tables,
             snowflake.channels(),
             withAlerting && config.alerts().hasRules() ? startAlerting(config) : Alerting.NONE);
   }
@@ -51,7 +61,8 @@ final class Wiring implements AutoCloseable {
 
   @Override
   public void close() {
-    try (snowflake) {
+    try (snowflake;
+        tables) {
       sink.alerting().close();
     }
   }

@@ -48,6 +48,13 @@ public final class NaturalType {
     return LogicalType.of(schema) != null;
   }
 
+  /** Whether the value is a quantity, and not a time or anything else that a number stands for. */
+  public static boolean isNumber(@Nullable Schema schema, Object value) {
+    return value instanceof Number
+        ? LogicalType.of(schema) == null
+        : LogicalType.unwrapDecimal(schema, value) instanceof Number;
+  }
+
   private static ColumnType decimal(Schema schema) {
     long scale = parameter(schema, Decimal.SCALE_FIELD, 0);
     long digits = parameter(schema, "connect.decimal.precision", 0);

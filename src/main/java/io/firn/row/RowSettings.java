@@ -51,6 +51,10 @@ public final class RowSettings {
       KEYS.key("firn.metadata.columns", LIST, "", MEDIUM)
           .doc(
               "Pairs of `source:column`, such as `timestamp:EVENT_TIME`. The sources are `key`, `key.FIELD`, `timestamp`, `topic`, `partition` and `offset`.");
+  private static final String COLUMN_TYPES =
+      KEYS.key("firn.column.types", STRING, "", MEDIUM)
+          .doc(
+              "Pairs of `column:TYPE`, such as `price:NUMBER(12,2),at:TIMESTAMP_TZ`, for columns that Firn adds to any table. A column that exists keeps its type.");
   public static final String MAX_COLUMNS =
       KEYS.key("firn.max.columns", INT, 2000, LOW)
           .atLeast(1)
@@ -105,6 +109,7 @@ public final class RowSettings {
   private final int flattenDepth;
   private final int maxColumns;
   private final List<MetadataColumn> metadataColumns;
+  private final ColumnTypes columnTypes;
   private final @Nullable RecordMetadata metadata;
 
   public RowSettings(SettingsReader settings) {
@@ -131,6 +136,8 @@ public final class RowSettings {
                 METADATA_COLUMNS,
                 text -> MetadataColumn.parse(reserved, config.getList(METADATA_COLUMNS))),
             List.of());
+    columnTypes =
+        requireNonNullElse(settings.parse(COLUMN_TYPES, ColumnTypes::parse), ColumnTypes.parse(""));
     metadata =
         config.getBoolean(METADATA)
             ? new RecordMetadata(
@@ -141,6 +148,10 @@ public final class RowSettings {
             : null;
     if (capturesChanges && settings.is(SCHEMATIZATION, "false")) {
       settings.problem(SCHEMATIZATION, CDC + " gives each field a column. Remove this setting.");
+    }
+    if (!schematized && metadataColumns.isEmpty() && !columnTypes.names().isEmpty()) {
+      settings.problem(
+          COLUMN_TYPES, "Fields become columns only with " + SCHEMATIZATION + "=true.");
     }
     if (flattenDepth > 0 && !schematized) {
       settings.problem(
@@ -205,6 +216,10 @@ public final class RowSettings {
 
   public int flattenDepth() {
     return flattenDepth;
+  }
+
+  public ColumnTypes columnTypes() {
+    return columnTypes;
   }
 
   public int maxColumns() {

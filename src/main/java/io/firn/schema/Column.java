@@ -11,8 +11,16 @@ import io.firn.row.ColumnType;
  */
 public record Column(
     String name, ColumnType type, boolean nullable, boolean hasDefault, String comment) {
-  Column withType(ColumnType wider) {
+  public Column withType(ColumnType wider) {
     return new Column(name, wider, nullable, hasDefault, comment);
+  }
+
+  public Column withName(String other) {
+    return new Column(other, type, nullable, hasDefault, comment);
+  }
+
+  public Column withComment(String other) {
+    return new Column(name, type, nullable, hasDefault, other);
   }
 
   Column asNullable() {

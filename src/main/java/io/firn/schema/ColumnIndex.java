@@ -1,9 +1,11 @@
 package io.firn.schema;
 
 import io.firn.row.Coercion;
+import io.firn.row.ColumnType;
 import io.firn.row.Names;
 import io.firn.row.RowSettings;
 import io.firn.row.TypeOrigin;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -36,19 +38,46 @@ final class ColumnIndex {
 
   final int rescued;
 
+  /** For each column, whether a number beyond 2^53 needs a change first: see {@link Widening}. */
+  final boolean[] limited;
+
+  /** The columns from this index on are only planned, so their types are still free. */
+  private final int existing;
+
+  private final Set<String> gettingSmallerRange = new HashSet<>();
   private final Map<String, Integer> byName = new HashMap<>();
   private final Map<String, Integer> byFoldedName = new HashMap<>();
   private final Set<String> reserved = new HashSet<>(Set.of(Names.METADATA, Names.RESCUED));
   private int cachedMappings;
 
   ColumnIndex(TableShape shape, RowSettings settings, Envelope envelope) {
+    this(shape, settings, envelope, shape.columns().size());
+  }
+
+  private ColumnIndex(TableShape shape, RowSettings settings, Envelope envelope, int existing) {
+    this.existing = existing;
     this.shape = shape;
     this.settings = settings;
     this.envelope = envelope;
     columns = shape.columns().toArray(new Column[0]);
     coercions = new Coercion[columns.length];
+    limited = new boolean[columns.length];
+    for (ColumnVersions versions : ColumnVersions.in(shape.columns())) {
+      Column current = versions.current();
+      Column next = versions.replacement();
+      if (current != null
+          && next != null
+          && !Widening.canReplace(Widening.withLargeNumbers(current), next.type())) {
+        gettingSmallerRange.add(current.name());
+      }
+    }
     for (int i = 0; i < columns.length; i++) {
       Column column = columns[i];
+      limited[i] =
+          column.type().kind() == ColumnType.Kind.NUMBER
+              && Widening.appliesTo(column)
+              && (isPlanned(i) || shape.retypable().containsKey(column.name()))
+              && (!Widening.hasLargeNumbers(column) || isGettingSmallerRange(i));
       byName.put(column.name(), i);
       byFoldedName.putIfAbsent(Names.fold(column.name()), i);
       // A value that is text stays text in RECORD_CONTENT, whoever made the table.
@@ -75,7 +104,41 @@ final class ColumnIndex {
 
   /** The same table after an ALTER. */
   ColumnIndex withColumns(List<Column> altered) {
-    return new ColumnIndex(new TableShape(shape.table(), altered, true), settings, envelope);
+    return new ColumnIndex(
+        new TableShape(shape.table(), altered, true, shape.retypable()),
+        settings,
+        envelope,
+        existing);
+  }
+
+  boolean isPlanned(int index) {
+    return index >= existing;
+  }
+
+  /** Whether the column is about to be replaced by one that could not take a large number. */
+  boolean isGettingSmallerRange(int index) {
+    return gettingSmallerRange.contains(columns[index].name());
+  }
+
+  /** Whether a number that does not fit the column may ask for another type now. */
+  boolean mayRetype(int index) {
+    Instant from = shape.retypable().get(columns[index].name());
+    return Widening.appliesTo(columns[index])
+        && (isPlanned(index) || (from != null && !Instant.now().isBefore(from)));
+  }
+
+  /** The mapping of the field that is rescued under these keys. */
+  FieldMapping mappingOfRescued(List<String> path) {
+    for (FieldMapping mapping : metadataMappings) {
+      if (mapping.path().equals(path)) {
+        return mapping;
+      }
+    }
+    FieldMapping mapping = root;
+    for (String key : path) {
+      mapping = child(mapping, key);
+    }
+    return mapping;
   }
 
   /** The mapping of a field inside another, or inside {@link #root}. */
@@ -96,7 +159,8 @@ final class ColumnIndex {
   }
 
   private FieldMapping map(List<String> path, String sought, boolean forMetadata) {
-    if (!forMetadata && reserved.contains(Names.fold(sought))) {
+    String folded = Names.fold(sought);
+    if (!forMetadata && (reserved.contains(folded) || ColumnVersions.isVersion(folded))) {
       return FieldMapping.to(path, sought, -1, "has the name of a column that Firn fills itself");
     }
     String name = forMetadata || byName.containsKey(sought) ? sought : settings.newColumn(sought);

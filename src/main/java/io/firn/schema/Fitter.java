@@ -3,7 +3,9 @@ package io.firn.schema;
 import io.firn.row.TableName;
 import io.firn.row.Unstorable;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.BiConsumer;
 import org.apache.kafka.connect.sink.SinkRecord;
 
@@ -46,7 +48,7 @@ public final class Fitter {
   /**
    * The one change after which none of these records gives {@link Fit.NeedsChange}. Records that
    * fit already, or never will, add nothing to it. Each record is fitted to the table as the
-   * records before it would have left it, so a column's type does not depend on where a batch ends.
+   * records before it would have left it, and a new column gets a type that takes all of them.
    */
   public SchemaChange changeFor(List<SinkRecord> records) {
     ColumnIndex wanted = table;
@@ -59,9 +61,20 @@ public final class Fitter {
     }
     List<Column> widened = new ArrayList<>();
     List<String> madeNullable = new ArrayList<>();
+    List<Column> retyped = new ArrayList<>();
+    List<Column> commented = new ArrayList<>();
     for (int i = 0; i < table.columns.length; i++) {
-      if (!wanted.columns[i].type().equals(table.columns[i].type())) {
-        widened.add(wanted.columns[i]);
+      Column from = table.columns[i];
+      Column to = wanted.columns[i];
+      if (!to.type().widest().equals(from.type().widest())) {
+        retyped.add(to);
+      } else {
+        if (!to.type().equals(from.type())) {
+          widened.add(to);
+        }
+        if (!to.comment().equals(from.comment())) {
+          commented.add(to);
+        }
       }
       if (wanted.columns[i].nullable() != table.columns[i].nullable()) {
         madeNullable.add(wanted.columns[i].name());
@@ -69,7 +82,29 @@ public final class Fitter {
     }
     List<Column> columns = wanted.shape.columns();
     return new SchemaChange(
-        List.copyOf(columns.subList(table.columns.length, columns.size())), widened, madeNullable);
+        List.copyOf(columns.subList(table.columns.length, columns.size())),
+        widened,
+        madeNullable,
+        retyped,
+        commented);
+  }
+
+  /**
+   * The column of the field that has this place in RECORD_RESCUED, if it has one.
+   *
+   * @param path the keys that lead to the field, outermost first
+   */
+  public Optional<String> columnOfRescued(List<String> path) {
+    FieldMapping mapping = table.mappingOfRescued(path);
+    return mapping.index() >= 0 ? Optional.of(mapping.column()) : Optional.empty();
+  }
+
+  /** Of two such paths with one column, the first is the one that a record's row would get. */
+  public Comparator<List<String>> precedence() {
+    return (a, b) ->
+        a.equals(b)
+            ? 0
+            : table.mappingOfRescued(a).takesPrecedenceOver(table.mappingOfRescued(b)) ? -1 : 1;
   }
 
   private boolean isSkipped(SinkRecord record) {

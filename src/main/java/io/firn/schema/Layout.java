@@ -79,6 +79,15 @@ public final class Layout {
     return fitter;
   }
 
+  /** A fitter that logs nothing. Unlike the other methods, this is for any thread. */
+  public Fitter silentFitter(TableShape shape) {
+    return new Fitter(new ColumnIndex(shape, settings, envelope), (table, mismatch) -> {});
+  }
+
+  public RowSettings settings() {
+    return settings;
+  }
+
   private void warnOnce(TableName table, RescuedFields.Mismatch mismatch) {
     if (warned.size() < MAX_REMEMBERED && warned.add(table + " " + mismatch.mapping().label())) {
       LOG.warn(

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.firn.row.Coercion;
 import io.firn.row.ColumnType;
 import io.firn.row.ColumnType.Kind;
+import io.firn.row.ColumnTypes;
 import io.firn.row.ExactJson;
 import io.firn.row.JsonRenderer;
 import io.firn.row.MetadataColumn;
@@ -219,7 +220,11 @@ final class RowBuilder {
     }
   }
 
-  private static Column newColumn(FieldValue field) {
+  private Column newColumn(FieldValue field) {
+    ColumnType named = settings.columnTypes().of(field.mapping().column());
+    if (named != null) {
+      return new Column(field.mapping().column(), named, true, false, ColumnTypes.COMMENT);
+    }
     ColumnType type = NaturalType.of(field.schema(), field.value());
     return new Column(
         field.mapping().column(), type, true, false, TypeOrigin.comment(field.schema()));
@@ -248,19 +253,43 @@ final class RowBuilder {
     } catch (Unstorable e) {
       throw e.in("Field " + field.mapping().label());
     }
-    if (value != Coercion.MISMATCH) {
+    if (value != Coercion.MISMATCH && !(table.limited[index] && Widening.isLarge(value))) {
       return value;
     }
+    Column changed =
+        value == Coercion.MISMATCH ? widened(index, field, sent) : forLargeNumber(index);
+    if (changed != null) {
+      neededColumns().set(index, changed);
+      return sent;
+    }
+    rescue(field, "does not fit its " + coercion.type() + " column");
+    return null;
+  }
+
+  /** The column as it would take a value that does not fit it, or null if it must stay as it is. */
+  private @Nullable Column widened(int index, FieldValue field, Object sent) {
     Column column = table.columns[index];
-    Coercion wider = new Coercion(column.type().widest(), coercion.origin(), false);
+    TypeOrigin origin = table.coercions[index].origin();
+    Coercion wider = new Coercion(column.type().widest(), origin, false);
     if (table.shape.evolvable()
         && !wider.type().equals(column.type())
         && wider.apply(field.schema(), sent, json) != Coercion.MISMATCH) {
-      neededColumns().set(index, column.withType(wider.type()));
-      return sent;
+      return column.withType(wider.type());
+    } else if (NaturalType.isNumber(field.schema(), sent) && table.mayRetype(index)) {
+      return column.withType(Widening.typeFor(column, field.schema(), sent));
     }
-    rescue(field, "does not fit its " + column.type() + " column");
-    return null;
+    // An earlier record of the batch has another JSON type in this field.
+    return table.isPlanned(index) && origin == TypeOrigin.INFERRED
+        ? column.withType(ColumnType.VARIANT)
+        : null;
+  }
+
+  private @Nullable Column forLargeNumber(int index) {
+    Column column = table.columns[index];
+    if (!table.isGettingSmallerRange(index)) {
+      return Widening.withLargeNumbers(column);
+    }
+    return table.mayRetype(index) ? column.withType(ColumnType.VARIANT) : null;
   }
 
   /** A null that has no column loses nothing, since the row would say null anyway. */

@@ -116,6 +116,38 @@ class ChangeCaptureTest {
   }
 
   @Test
+  void theViewFollowsADecimalThatGainsDigits() {
+    start(Account.create());
+    decimalEvent(1, "99999999.99", 10);
+    decimalEvent(2, "12.34", 10);
+    decimalEvent(3, "1.50", 10);
+    pipeline.load();
+    assertThat(pipeline.types("t_current")).containsEntry("PRICE", "NUMBER(10,2)");
+
+    decimalEvent(2, "12.3456", 12);
+    pipeline.load();
+
+    assertCurrent(
+        "{'ID':1,'PRICE':99999999.99}", "{'ID':2,'PRICE':12.3456}", "{'ID':3,'PRICE':1.5}");
+    assertThat(pipeline.types("t_current")).containsEntry("PRICE", "NUMBER(38,4)").hasSize(2);
+  }
+
+  private void decimalEvent(int id, String price, int precision) {
+    BigDecimal number = new BigDecimal(price);
+    Schema decimal =
+        Decimal.builder(number.scale())
+            .parameter("connect.decimal.precision", "" + precision)
+            .build();
+    Schema row =
+        SchemaBuilder.struct().field("id", Schema.INT32_SCHEMA).field("price", decimal).build();
+    Schema envelope =
+        SchemaBuilder.struct().field("op", Schema.STRING_SCHEMA).field("after", row).build();
+    Struct after = new Struct(row).put("id", id).put("price", number);
+    Struct value = new Struct(envelope).put("op", "u").put("after", after);
+    pipeline.log.append("t", 0, null, Map.of("id", id), envelope, value, ++millis, List.of());
+  }
+
+  @Test
   void whatIsNoUsableEventIsABadRecord() {
     start(Account.create(), "errors.tolerance=all", "errors.deadletterqueue.topic.name=dead");
     event(0, null, "c", "{'id':1}");

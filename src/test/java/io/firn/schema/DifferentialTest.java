@@ -51,7 +51,7 @@ class DifferentialTest {
             .isEqualTo(
                 expected(
                     """
-            [{'P':10,'AT':'1970-01-01T00:00:01','PRICE':12.34},{'RECORD_RESCUED':{'p':10.5}},
+            [{'P':10,'AT':'1970-01-01T00:00:01','PRICE':12.34},{'P':10.5},
              {'VALUE':8},{}]"""));
       } else {
         assertThat(official.data("differing").get(0)).isEqualTo(content("'x'"));

@@ -37,9 +37,9 @@ class EvolutionTest {
           .json(
               "orders",
               "{'code':'DE','qty':'12','price':1.005}",
-              "{'code':'DEU','qty':1000,'address':{'city':'Köln'}}",
-              "{'qty':10.5,'address':{'city':7}}")
+              "{'code':'DEU','qty':1000,'address':{'city':'Köln'}}")
           .load();
+      pipeline.json("orders", "{'qty':10.5,'address':{'city':7}}").load();
 
       assertThat(pipeline.data("orders"))
           .isEqualTo(

@@ -9,6 +9,7 @@ import io.firn.row.RowSettings;
 import io.firn.row.Rows;
 import java.io.ByteArrayOutputStream;
 import java.io.PrintStream;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import org.apache.kafka.connect.data.Schema;
@@ -49,16 +50,17 @@ class FitterTest {
   }
 
   @Test
-  void theFirstValueChoosesTheTypeAndANullWaits() {
+  void aNullWaitsForAValueAndALaterBatchOfAnotherTypeIsRescued() {
     ModelTable table = new ModelTable();
 
     List<Fit> fits =
-        table.load(List.of(json("{'p':null,'q':null}"), json("{'p':10}"), json("{'p':10.5}")));
+        new ArrayList<>(table.load(List.of(json("{'p':null,'q':null}"), json("{'p':10}"))));
+    fits.addAll(table.load(List.of(json("{'p':'ten'}"))));
 
     assertThat(table.columns()).containsExactly("P NUMBER(38,0)", "RECORD_RESCUED VARIANT");
     assertThat(table.values(fits.get(2)))
         .doesNotContainKey("P")
-        .containsEntry("RECORD_RESCUED", Map.of("p", 10.5));
+        .containsEntry("RECORD_RESCUED", Map.of("p", "ten"));
     assertThat(fits).map(fit -> ((Fit.Row) fit).rescued()).containsExactly(false, false, true);
   }
 

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.firn.connect.ExactJsonConverter;
 import io.firn.row.ExactJson;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
@@ -32,7 +33,7 @@ class RoundTripTest {
   }
 
   @Test
-  void batchingChangesNeitherColumnsNorValues() {
+  void batchingChangesOnlyWhetherAValueIsRescued() {
     for (long seed = SEED; seed < SEED + 100; seed++) {
       RandomJson json = new RandomJson(new Random(seed));
       List<SinkRecord> records =
@@ -45,11 +46,33 @@ class RoundTripTest {
       ModelTable together = new ModelTable(settings);
       ModelTable singly = new ModelTable(settings);
 
-      assertThat(together.load(records).stream().map(together::values).toList())
-          .as("seed %s", seed)
-          .isEqualTo(records.stream().map(singly::row).toList());
-      assertThat(together.columns()).as("seed %s", seed).hasSameElementsAs(singly.columns());
+      List<Fit> fits = together.load(records);
+      for (int i = 0; i < fits.size(); i++) {
+        Map<String, Object> inBatch = together.values(fits.get(i));
+        Map<String, Object> alone = singly.row(records.get(i));
+
+        assertThat(leaves(inBatch))
+            .as("seed %s", seed)
+            .containsExactlyInAnyOrderElementsOf(leaves(alone));
+        alone.remove("RECORD_RESCUED");
+        inBatch.keySet().retainAll(alone.keySet());
+        assertThat(comparable(inBatch)).as("seed %s", seed).isEqualTo(comparable(alone));
+      }
+      assertThat(names(together)).as("seed %s", seed).hasSameElementsAs(names(singly));
     }
+  }
+
+  private static List<Object> leaves(Object value) {
+    return value instanceof Map<?, ?> map && !map.isEmpty()
+        ? map.values().stream().flatMap(inner -> leaves(inner).stream()).toList()
+        : Collections.singletonList(comparable(value));
+  }
+
+  private static List<String> names(ModelTable table) {
+    return table.shape.columns().stream()
+        .map(Column::name)
+        .filter(name -> !name.equals("RECORD_RESCUED"))
+        .toList();
   }
 
   private static List<Object> loadAndRebuild(String service) {

@@ -107,7 +107,15 @@ public final class Snowflake implements AutoCloseable {
    * @param warehouse an identifier, or null or empty for the user's default
    */
   public SqlSession session(String purpose, @Nullable String warehouse) {
-    Duration limit = settings.statementLimit();
+    return session(purpose, warehouse, settings.statementLimit());
+  }
+
+  /** As {@link #session(String, String)}, for a command, whose statements may take hours. */
+  public SqlSession commandSession(String purpose, @Nullable String warehouse) {
+    return session(purpose, warehouse, COMMAND_LIMIT);
+  }
+
+  private SqlSession session(String purpose, @Nullable String warehouse, Duration limit) {
     SqlSession session = new SqlSession(() -> login.connect(tag(purpose), warehouse, limit), limit);
     sessions.add(session);
     return session;

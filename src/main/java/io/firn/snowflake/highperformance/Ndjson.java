@@ -37,6 +37,7 @@ final class Ndjson {
   private final SerializedString[] keys;
   private final boolean[] needsNull;
   private final boolean[] filled;
+  private final int[] scales;
 
   /** A number that is written exactly as it is spelled here. */
   record Literal(String text) {}
@@ -49,6 +50,7 @@ final class Ndjson {
     keys = new SerializedString[columns.size()];
     needsNull = new boolean[columns.size()];
     filled = new boolean[columns.size()];
+    scales = columns.stream().mapToInt(column -> column.type().scale()).toArray();
     for (int i = 0; i < keys.length; i++) {
       Column column = columns.get(i);
       keys[i] = new SerializedString(column.name());
@@ -95,11 +97,32 @@ final class Ndjson {
       if (value == null ? needsNull[i] : value != Fit.DEFAULT) {
         filled[i] |= value != null;
         out.writeFieldName(keys[i]);
-        writeValue(out, value);
+        writeCell(out, value, scales[i]);
       }
     }
     out.writeEndObject();
     out.writeRaw('\n');
+  }
+
+  /**
+   * While a column is being replaced its name is missing for a moment, and the service adds it back
+   * with the type of the first number that it sees. After 10.5 it would round 99.99 to 100.0. So a
+   * number's spelling shows its column's type: an exponent for FLOAT, and every digit of a scale.
+   */
+  private static void writeCell(JsonGenerator out, @Nullable Object value, int scale)
+      throws IOException {
+    if (scale > 0 && value instanceof Number number) {
+      BigDecimal exact =
+          number instanceof BigDecimal decimal ? decimal : BigDecimal.valueOf(number.longValue());
+      out.writeNumber(exact.setScale(scale).toPlainString());
+      return;
+    }
+    writeValue(out, value);
+    // Outside this range a double has an exponent already.
+    if (value instanceof Double number
+        && (number == 0 || (Math.abs(number) >= 1e-3 && Math.abs(number) < 1e7))) {
+      out.writeRaw("e0");
+    }
   }
 
   private static void writeValue(JsonGenerator out, @Nullable Object value) throws IOException {

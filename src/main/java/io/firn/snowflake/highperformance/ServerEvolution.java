@@ -100,10 +100,15 @@ public final class ServerEvolution implements Tables {
     return columns.stream().filter(column -> column.name().equalsIgnoreCase(name)).findAny();
   }
 
+  /** Whether the column is only described, and does not exist yet. */
+  public static boolean isAwaited(Column column) {
+    return column.comment().endsWith(AWAITED);
+  }
+
   /** The indexes of the shape's awaited columns. */
   static int[] awaited(TableShape shape) {
     return IntStream.range(0, shape.columns().size())
-        .filter(i -> shape.columns().get(i).comment().endsWith(AWAITED))
+        .filter(i -> isAwaited(shape.columns().get(i)))
         .toArray();
   }
 
@@ -137,7 +142,7 @@ public final class ServerEvolution implements Tables {
 
   /** Throws if the table is no longer of this shape, since another channel has filled a column. */
   void requireUnchanged(TableShape shape) {
-    if (!describe(shape.table()).equals(Optional.of(shape))) {
+    if (!describe(shape.table()).map(TableShape::columns).equals(Optional.of(shape.columns()))) {
       throw Failure.tryLater("Snowflake has added a column to " + shape.table() + ".");
     }
   }

@@ -33,8 +33,6 @@ import org.slf4j.LoggerFactory;
 /** The alerts table and context queries over JDBC. Nothing connects until it is first used. */
 public final class JdbcAlertStore implements AlertStore {
   private static final Logger LOG = LoggerFactory.getLogger(JdbcAlertStore.class);
-  private static final String NO_WAREHOUSE = "57P03";
-  private static final int QUOTA_SPENT = 90073;
   private static final int UNKNOWN_COLUMN = 904;
 
   private final SnowflakeSettings settings;
@@ -133,9 +131,9 @@ public final class JdbcAlertStore implements AlertStore {
    */
   private Failure explain(Failure e, List<Column> tried) {
     String message = String.valueOf(e.getMessage());
-    if (e.getCause() instanceof SQLException cause && isAboutWarehouse(cause)) {
+    if (SqlSession.isAboutWarehouse(e)) {
       String advice = " Check %s, and that the role has USAGE on that warehouse.";
-      return Failure.tryLater(message + advice.formatted(AlertSettings.WAREHOUSE), cause);
+      return Failure.tryLater(message + advice.formatted(AlertSettings.WAREHOUSE), e.getCause());
     }
     if (SqlSession.isMissingObject(e)) {
       return Failure.tryLater(message, e.getCause());
@@ -153,16 +151,6 @@ public final class JdbcAlertStore implements AlertStore {
       }
     }
     return e;
-  }
-
-  /**
-   * A warehouse that cannot resume, as when its quota is spent, has the SQLSTATE of bad data and
-   * one of several codes. Snowflake's own first word tells it apart, since no name can stand there.
-   */
-  private static boolean isAboutWarehouse(SQLException e) {
-    return NO_WAREHOUSE.equals(e.getSQLState())
-        || e.getErrorCode() == QUOTA_SPENT
-        || SqlSession.oneLine(e).startsWith("Warehouse '");
   }
 
   private String grant() {

@@ -33,6 +33,9 @@ public final class SqlSession implements AutoCloseable {
 
   private static final Set<Integer> MISSING_OBJECT = Set.of(2003, 2043);
 
+  private static final String NO_WAREHOUSE = "57P03";
+  private static final int QUOTA_SPENT = 90073;
+
   private final LazyResource<Connection> connections;
   private final Duration deadline;
 
@@ -129,6 +132,17 @@ public final class SqlSession implements AutoCloseable {
   /** Whether Snowflake said that the role lacks a privilege on an object. */
   public static boolean isMissingPrivilege(Failure failure) {
     return failure.getCause() instanceof SQLException e && "42501".equals(e.getSQLState());
+  }
+
+  /**
+   * A warehouse that cannot resume, as when its quota is spent, has the SQLSTATE of bad data and
+   * one of several codes. Snowflake's own first word tells it apart, since no name can stand there.
+   */
+  public static boolean isAboutWarehouse(Failure failure) {
+    return failure.getCause() instanceof SQLException e
+        && (NO_WAREHOUSE.equals(e.getSQLState())
+            || e.getErrorCode() == QUOTA_SPENT
+            || oneLine(e).startsWith("Warehouse '"));
   }
 
   /** Whether Snowflake said that an object of that name exists, though the role may not see it. */

@@ -11,7 +11,7 @@ import java.util.Map;
 import java.util.stream.Stream;
 
 /** The text of DDL. Each {@code table} is already qualified and quoted. */
-final class TableSql {
+public final class TableSql {
   private TableSql() {}
 
   static String create(String table, TableShape shape, boolean errorLogging) {
@@ -23,7 +23,7 @@ final class TableSql {
             errorLogging ? " ERROR_LOGGING = TRUE" : "");
   }
 
-  static String add(String table, List<Column> columns) {
+  public static String add(String table, List<Column> columns) {
     return columns.stream()
         .map(column -> "IF NOT EXISTS " + definition(column))
         .collect(joining(", ", "ALTER TABLE " + table + " ADD COLUMN ", ""));

@@ -43,6 +43,7 @@ import picocli.CommandLine.UnmatchedArgumentException;
       CopyCommand.class,
       CostCommand.class,
       CheckCommand.class,
+      RepairCommand.class,
       RulesCommand.class,
       TestCommand.class,
     })

@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import io.firn.common.Failure;
 import io.firn.common.Sql;
 import io.firn.row.Names;
+import io.firn.schema.ColumnVersions;
 import io.firn.tools.cli.shared.QueryRows;
 import java.io.IOException;
 import java.sql.Connection;
@@ -57,6 +58,7 @@ record StoredTable(String source, Map<String, String> columns, @Nullable String 
     for (List<String> column : query(connection, "DESC TABLE " + name)) {
       columns.put(column.get(0), column.get(1));
     }
+    columns.keySet().removeIf(ColumnVersions::isVersion);
     boolean hasMetadata = columns.remove(METADATA) != null;
     if (options.bounded()) {
       List<String> counts =

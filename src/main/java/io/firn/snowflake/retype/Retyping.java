@@ -1,0 +1,253 @@
+package io.firn.snowflake.retype;
+
+import io.firn.common.Failure;
+import io.firn.row.ColumnType;
+import io.firn.row.TableName;
+import io.firn.row.TypeOrigin;
+import io.firn.schema.Column;
+import io.firn.schema.ColumnVersions;
+import io.firn.schema.Layout;
+import io.firn.schema.TableShape;
+import io.firn.schema.Tables;
+import io.firn.schema.Widening;
+import io.firn.snowflake.SnowflakeSettings;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+
+/**
+ * Replaces columns of one table, since Snowflake cannot retype in place. It keeps no state: each
+ * step follows from a new description of the table, read as {@link ColumnVersions}.
+ *
+ * <ol>
+ *   <li>Add the replacement.
+ *   <li>Check that it takes every value, and all that other tasks may write. If so, fill it and
+ *       rename the column away. If not, rename the replacement away, which ends the attempt.
+ *   <li>Rename away a column that the service has added under the missing name, if any, and give
+ *       the name to the replacement.
+ *   <li>Fill again, for the rows that came since step 2, and mark the former columns as copied.
+ * </ol>
+ *
+ * <p>Any number of tasks may do this at once, and die or stall between any two statements. No
+ * source is ever changed, a fill sets only NULL cells, and a rename that comes too late fails.
+ *
+ * <p>The check is made on a description that already shows the replacement, and a task that says in
+ * the comment that it will write large numbers describes the table after that. So at least one of
+ * the two sees the other.
+ */
+final class Retyping {
+  /** Far more than a job with many racing tasks needs. */
+  private static final int MAX_STEPS = 100;
+
+  private final TableName table;
+  private final Tables tables;
+  private final Layout layout;
+  private final Statements statements;
+  private final RetypeSql sql;
+  private final Guards guards;
+  private final boolean asked;
+
+  /**
+   * Does no I/O.
+   *
+   * @param asked whether a person asked for the work, which lifts {@link Guards#checkUnasked}
+   */
+  Retyping(
+      SnowflakeSettings settings,
+      TableName table,
+      Tables tables,
+      Layout layout,
+      Statements statements,
+      boolean asked) {
+    this.table = table;
+    this.tables = tables;
+    this.layout = layout;
+    this.statements = statements;
+    this.asked = asked;
+    sql = new RetypeSql(settings.qualified(table));
+    guards = new Guards(settings, statements, table);
+  }
+
+  /** Gives a column of Firn's this type or else VARIANT, unless another task has been first. */
+  void widen(String name, ColumnType wanted) {
+    finish(name);
+    TableShape shape = describe();
+    ColumnVersions versions = ColumnVersions.of(shape.columns(), name);
+    Column current = versions.current();
+    if (current != null
+        && versions.isFinished()
+        && Widening.appliesTo(current)
+        && isWider(wanted, current.type())) {
+      check(shape, versions, current);
+      Column replacement = current.withName(versions.nextNewName()).withType(wanted);
+      if (!takesEverything(versions, replacement, rescuedPaths(shape))) {
+        replacement = replacement.withType(ColumnType.VARIANT);
+      }
+      statements.change(sql.add(replacement));
+    }
+    finish(name);
+  }
+
+  private static boolean isWider(ColumnType wanted, ColumnType type) {
+    return wanted.kind() == ColumnType.Kind.VARIANT
+        || (type.kind() == ColumnType.Kind.NUMBER
+            && (wanted.kind() == ColumnType.Kind.FLOAT || wanted.scale() > type.scale()));
+  }
+
+  /** Does what is left of a column's job, if it has one. */
+  void finish(String name) {
+    if (stepUntil(name, ColumnVersions::isFinished)) {
+      // A view of the table keeps the types that its columns had.
+      tables.prepareForWriting(table);
+    }
+  }
+
+  /** Does only what is left of the renames, which need no warehouse. */
+  void finishRenames(String name) {
+    stepUntil(name, versions -> !versions.isBetweenRenames());
+  }
+
+  /** Fills a finished column from the values that other tasks rescued while it was replaced. */
+  void fillFromRescued(String name) {
+    TableShape shape = describe();
+    ColumnVersions versions = ColumnVersions.of(shape.columns(), name);
+    Column current = versions.current();
+    if (current != null && versions.isFinished()) {
+      fillAgain(shape, versions, current);
+    }
+    finish(name);
+  }
+
+  /** Returns whether there was anything to do. */
+  private boolean stepUntil(String name, Predicate<ColumnVersions> done) {
+    TableShape shape = describe();
+    for (int steps = 0; steps < MAX_STEPS; steps++) {
+      ColumnVersions versions = ColumnVersions.of(shape.columns(), name);
+      if (done.test(versions)) {
+        return steps > 0;
+      }
+      try {
+        step(shape, versions);
+        shape = describe();
+      } catch (Failure e) {
+        TableShape now = e.kind() == Failure.Kind.FATAL ? describe() : shape;
+        if (now.equals(shape)) {
+          throw e;
+        }
+        shape = now; // Another task was first.
+      }
+    }
+    throw Failure.tryLater("Column %s of table %s keeps changing.".formatted(name, table));
+  }
+
+  private void step(TableShape shape, ColumnVersions versions) {
+    Column current = versions.current();
+    Column replacement = versions.replacement();
+    Column raced = versions.raced();
+    if (raced != null) {
+      statements.change(sql.rename(raced, versions.nextRacedName()));
+    } else if (current == null && replacement != null) {
+      statements.change(sql.rename(replacement, versions.name()));
+    } else if (!versions.unused().isEmpty()) {
+      // It never had the name, so it holds nothing of its own.
+      statements.change(sql.drop(versions.unused().get(0)));
+    } else if (current != null && replacement != null) {
+      check(shape, versions, current);
+      RescuedPaths rescued = rescuedPaths(shape);
+      if (takesEverything(versions, replacement, rescued)) {
+        swap(versions, current, replacement, rescued).forEach(statements::change);
+      } else {
+        statements.change(sql.rename(replacement, versions.nextOldName()));
+      }
+    } else if (current != null) {
+      fillAgain(shape, versions, current);
+    }
+  }
+
+  /** The statements of step 2 and, if nothing races, of step 3. */
+  List<String> swap(
+      ColumnVersions versions, Column current, Column replacement, RescuedPaths rescued) {
+    return List.of(
+        sql.fill(replacement, sourcesOfReplacement(versions, rescued)),
+        sql.rename(current, versions.nextOldName()),
+        sql.rename(replacement, versions.name()));
+  }
+
+  private void fillAgain(TableShape shape, ColumnVersions versions, Column current) {
+    checkFill(versions);
+    RetypeSql.Sources sources = rescuedPaths(shape).sources(versions.name(), versions.uncopied());
+    if (sources.isEmpty()) {
+      return;
+    }
+    statements.change(sql.fill(current, sources));
+    // A writer that knows nothing of widening, such as an INSERT, may have raced with any value.
+    if (Widening.appliesTo(current) && count(sql.countMisfits(current, sources, true, true)) > 0) {
+      guards.checkReplaceable(shape, current);
+      statements.change(
+          sql.add(current.withName(versions.nextNewName()).withType(ColumnType.VARIANT)));
+    } else {
+      markCopied(versions.uncopied()).forEach(statements::change);
+    }
+  }
+
+  List<String> markCopied(List<Column> former) {
+    return former.stream().map(c -> sql.comment(c.withComment(ColumnVersions.COPIED))).toList();
+  }
+
+  private boolean takesEverything(
+      ColumnVersions versions, Column replacement, RescuedPaths rescued) {
+    Column current = versions.current();
+    boolean chosenByFirn = TypeOrigin.of(replacement.comment()) != TypeOrigin.DECLARED;
+    if (current == null || (chosenByFirn && !Widening.canReplace(current, replacement.type()))) {
+      return false;
+    }
+    return countMisfits(versions, replacement, rescued, chosenByFirn) == 0;
+  }
+
+  /** The rows whose value the replacement could not hold. It need not exist yet. */
+  long countMisfits(
+      ColumnVersions versions, Column replacement, RescuedPaths rescued, boolean rescuedNumbers) {
+    return replacement.type().equals(ColumnType.VARIANT)
+        ? 0
+        : count(
+            sql.countMisfits(
+                replacement, sourcesOfReplacement(versions, rescued), rescuedNumbers, false));
+  }
+
+  private static RetypeSql.Sources sourcesOfReplacement(
+      ColumnVersions versions, RescuedPaths rescued) {
+    List<Column> columns = new ArrayList<>(versions.uncopied());
+    if (versions.current() != null) {
+      columns.add(0, versions.current());
+    }
+    return rescued.sources(versions.name(), columns);
+  }
+
+  void check(TableShape shape, ColumnVersions versions, Column current) {
+    checkFill(versions);
+    guards.checkReplaceable(shape, current);
+  }
+
+  void checkFill(ColumnVersions versions) {
+    if (!asked) {
+      guards.checkUnasked();
+    }
+    List<String> columns = new ArrayList<>(List.of(versions.name()));
+    versions.former().forEach(column -> columns.add(column.name()));
+    guards.checkNoPolicy(columns);
+  }
+
+  RescuedPaths rescuedPaths(TableShape shape) {
+    return new RescuedPaths(shape, layout, sql, statements);
+  }
+
+  long count(String query) {
+    return Long.parseLong(statements.query(query).get(0).getOrDefault("n", ""));
+  }
+
+  TableShape describe() {
+    return tables
+        .describe(table)
+        .orElseThrow(() -> Failure.tryLater("Table " + table + " does not exist."));
+  }
+}
