@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 record ListFile(Path path, @Nullable String column) {
   private static final long MAX_BYTES = 128 << 20;
-  private static final String SEPARATORS = ",;\t|";
+  private static final List<Character> SEPARATORS = List.of(',', ';', '\t', '|');
   private static final CharMatcher SPACE = CharMatcher.whitespace().or(CharMatcher.is('\uFEFF'));
 
   /** Throws FileProblem. */
@@ -36,7 +36,7 @@ record ListFile(Path path, @Nullable String column) {
       return entries.build();
     }
     // Spreadsheets differ in their separator. The right one is that which reveals the column.
-    for (char separator : SEPARATORS.toCharArray()) {
+    for (char separator : SEPARATORS) {
       if (readColumn(text, separator, entries)) {
         return entries.build();
       }
