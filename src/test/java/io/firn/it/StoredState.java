@@ -9,6 +9,7 @@ import io.firn.delivery.ChannelKey;
 import io.firn.row.Names;
 import io.firn.row.TableName;
 import io.firn.snowflake.Client;
+import io.firn.testing.Await;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -104,9 +105,23 @@ record StoredState(
         client.snowflake.channels().open(key.asBookmark(), token(channel + "_BOOKMARK")).close();
       }
     }
+    restoreOwnershipTokens(job);
     job.cluster.admin().alterConsumerGroupOffsets("connect-" + job.name, offsets).all().get();
     // Today's code named the channels, so this also shows that their names have not changed.
     assertThat(of(job)).isEqualTo(this);
+  }
+
+  /** Today's code has written a registration of its own, which the recorded one replaces. */
+  private void restoreOwnershipTokens(Job job) {
+    String show = "SHOW CHANNELS LIKE 'FIRN_TOPIC%' IN TABLE " + job.topic;
+    Await.until("a stop on record", () -> job.account.query(show).toString().contains("stopped "));
+    try (Client client = new Client(job.account, job.name, job.config.get("firn.service"))) {
+      for (Map<String, Object> channel : job.account.query(show)) {
+        String name = (String) channel.get("name");
+        TableName table = new TableName(null, Names.fold(job.topic));
+        client.snowflake.streaming().open(table, name, token(name)).close();
+      }
+    }
   }
 
   /** The token of the channel whose name ends so. */
