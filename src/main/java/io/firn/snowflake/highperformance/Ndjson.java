@@ -39,9 +39,6 @@ final class Ndjson {
   private final boolean[] filled;
   private final int[] scales;
 
-  /** A number that is written exactly as it is spelled here. */
-  record Literal(String text) {}
-
   Ndjson(TableShape shape) {
     this.shape = shape;
     List<Column> columns = shape.columns();
@@ -158,8 +155,6 @@ final class Ndjson {
       out.writeEndArray();
     } else if (value instanceof byte[] binary) {
       out.writeBinary(binary);
-    } else if (value instanceof Literal literal) {
-      out.writeNumber(literal.text());
     } else {
       out.writeString(iso(value));
     }

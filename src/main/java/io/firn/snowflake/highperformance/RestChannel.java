@@ -98,9 +98,8 @@ final class RestChannel extends StreamingChannel {
     TableShape shape = json.shape();
     service.evolution.requireUnchanged(shape);
     int last = rows.size() - 1;
-    List<@Nullable Object[]> spelled = new ArrayList<>(rows);
-    spelled.set(last, ServerEvolution.spelledForInference(shape, rows.get(last)));
-    Map<Integer, String> refused = encode(json, spelled, token);
+
+    Map<Integer, String> refused = encode(json, rows, token);
     if (!refused.isEmpty()) {
       return refused;
     }

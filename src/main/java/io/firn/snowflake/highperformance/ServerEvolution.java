@@ -11,7 +11,6 @@ import io.firn.schema.Tables;
 import io.firn.snowflake.sql.SqlSession;
 import java.math.BigDecimal;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -122,22 +121,6 @@ public final class ServerEvolution implements Tables {
       }
     }
     return -1;
-  }
-
-  /** The row with its new numbers spelled so that Snowflake infers the scale that Firn wanted. */
-  static @Nullable Object[] spelledForInference(TableShape shape, @Nullable Object[] row) {
-    @Nullable Object[] spelled = Arrays.copyOf(row, row.length);
-    for (int i : awaited(shape)) {
-      ColumnType type = shape.columns().get(i).type();
-      if (row[i] instanceof Double real && Double.isFinite(real)) {
-        String text = real.toString();
-        spelled[i] = new Ndjson.Literal(text.contains("E") ? text : text + "E0");
-      } else if (row[i] instanceof Number number && type.kind() == ColumnType.Kind.NUMBER) {
-        BigDecimal exact = new BigDecimal(number.toString());
-        spelled[i] = exact.setScale(Math.max(type.scale(), exact.scale()));
-      }
-    }
-    return spelled;
   }
 
   /** Throws if the table is no longer of this shape, since another channel has filled a column. */
