@@ -85,6 +85,13 @@ class RuleKindsTest {
   }
 
   @Test
+  void aLateMatchThatOutlivesTheLastOneStartsNoSecondSilence() {
+    // The match at 5 arrives at 50. So at 380 it is still remembered, and the one at 10 is not.
+    String events = "a up 10, b other 50, a up 5" + ", b other 200".repeat(1000);
+    assertThat(alerts(SILENT, events + ", b other 380, a up 381")).containsExactly(0L);
+  }
+
+  @Test
   void oneTimeFromTheFutureDoesNotMakeEachLaterMatchASilence() {
     assertThat(alerts(SILENT, "a up 0, a up 9999, a up 10, a up 20, a up 30"))
         .containsExactly(0L, 4L);

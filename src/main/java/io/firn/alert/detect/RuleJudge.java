@@ -286,6 +286,9 @@ final class RuleJudge {
           || next == group.matches().size()
           || group.matches().get(next).time >= timer.deadline) {
         raiseIfCandidate(timer.match);
+      } else if (timer.match.status() == WindowMatch.Status.READY) {
+        // The next match may have arrived first, and its expiry would then leave a gap here.
+        timer.match.ruleOut();
       }
     }
   }

@@ -33,7 +33,10 @@ final class WindowMatch extends Moment {
     /** Not yet: the horizon must first pass its arrival by the rule's {@code wait}. */
     WAITING,
     READY,
-    /** Never, since release 0.1.0 has judged it. It only fills the windows of other matches. */
+    /**
+     * Never: release 0.1.0 has judged it, or no silence followed it. It only fills the windows of
+     * other matches.
+     */
     COUNTED_ONLY
   }
 
@@ -60,6 +63,11 @@ final class WindowMatch extends Moment {
 
   void stopWaiting() {
     status = Status.READY;
+  }
+
+  /** Its verdict is final, whichever of the matches around it expire first. */
+  void ruleOut() {
+    status = Status.COUNTED_ONLY;
   }
 
   /**
