@@ -173,6 +173,9 @@ public final class Detector implements AutoCloseable {
   }
 
   public void add(Tick tick) {
+    if (horizon.showsReading(tick)) {
+      windows.readOnlyBy(tick.running(), tick.time(), horizon::time);
+    }
     horizon.add(tick);
     tick.reports().forEach(report -> judged.trim(report.source(), report.logStart(), tick.time()));
     if (journalPartitions != 0 && journalPartitions != tick.journalPartitions()) {

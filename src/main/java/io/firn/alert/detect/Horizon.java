@@ -133,6 +133,17 @@ final class Horizon {
     return time;
   }
 
+  /** Whether the tick's task has read records since the last tick of their partition. */
+  boolean showsReading(Tick tick) {
+    for (Tick.Report report : tick.reports()) {
+      Progress progress = partitions.get(report.source().topicPartition());
+      if (progress != null && progress.position >= 0 && report.position() > progress.position) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /** Whether no task has said that it lacks the rule with this state id. */
   boolean runsEverywhere(String stateId) {
     return partitions.entrySet().stream()

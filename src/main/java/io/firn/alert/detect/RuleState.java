@@ -138,6 +138,16 @@ final class RuleState {
     }
   }
 
+  boolean alertsOnSilence() {
+    return latest.trigger() instanceof Trigger.Absence
+        || (latest.trigger() instanceof Trigger.Sequence sequence && sequence.endsAbsent());
+  }
+
+  /** Drops the matches that had arrived by then. Call it after {@link #judge}. */
+  void dropMatchesUpTo(long arrival) {
+    remove(match -> match.arrival <= arrival, (group, alert) -> false);
+  }
+
   /** At the end of all input: judges every match, and lets no time pass. */
   void judgeAll(long horizon) {
     judge.judge(Long.MAX_VALUE);

@@ -11,7 +11,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.PriorityQueue;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import java.util.stream.LongStream;
 
@@ -73,6 +75,21 @@ final class Windows {
 
   void judge(long horizon) {
     rules.forEach((id, state) -> state.judge(horizon, () -> running.test(id)));
+  }
+
+  /**
+   * A task has read records up to this time with only the rules that have these state ids. To any
+   * other rule, should it come back, those records would look like a silence.
+   */
+  void readOnlyBy(Set<String> stateIds, long time, LongSupplier horizon) {
+    rules.forEach(
+        (id, state) -> {
+          if (state.alertsOnSilence() && !stateIds.contains(id)) {
+            // A replay may not yet have judged the silences that were complete before.
+            state.judge(horizon.getAsLong(), () -> running.test(id));
+            state.dropMatchesUpTo(time);
+          }
+        });
   }
 
   void judgeAll(long horizon) {
