@@ -186,6 +186,13 @@ class AlertSettingsTest {
         .matches(id -> id.equals(version(rule).definition().stateId()) == kept);
   }
 
+  @Test
+  void makingTheLastStepAbsentEmptiesTheWindows() {
+    String rule = "r.window=1m\nr.steps.1.when=value.a\nr.steps.2.when=value.b\nr.steps.2.absent=";
+    assertThat(version(rule + "true").definition().stateId())
+        .isNotEqualTo(version(rule + "false").definition().stateId());
+  }
+
   @ParameterizedTest
   @CsvSource({
     "window.count >= 5, false",

@@ -79,6 +79,9 @@ public final class RuleParser {
             List.of(name, code(when), code(time), code(groupBy), code(measure), perPartition));
     steps.forEach(step -> matching.addAll(List.of(code(step.when()), code(step.groupBy()))));
     Stream.of("absent", "first.seen").filter(keys::has).forEach(matching::add);
+    if (TriggerParser.steps(keys).stream().anyMatch(step -> step.is("absent", "true"))) {
+      matching.add("absent step");
+    }
     // Neither the names of the exceptions nor their order changes what they match.
     exceptions.stream().map(each -> "except " + code(each)).sorted().forEach(matching::add);
     String stateId = Ids.hash(matching.toArray());
