@@ -81,10 +81,14 @@ final class Horizon {
   void add(Tick tick) {
     clock = tick.time();
     if (!subscription.equals(tick.subscription())) {
+      // A partition's time to stall starts here, though its matches may have come after a stale
+      // tick.
+      tick.subscription()
+          .forEach(
+              (topic, count) ->
+                  IntStream.range(subscription.getOrDefault(topic, 0), count)
+                      .forEach(n -> progress(new TopicPartition(topic, n)).advancedAt = clock));
       subscription = tick.subscription();
-      subscription.forEach(
-          (topic, count) ->
-              IntStream.range(0, count).forEach(n -> progress(new TopicPartition(topic, n))));
       partitions.entrySet().removeIf(e -> !isRead(e.getKey()) && e.getValue().deferred.isEmpty());
     }
     for (Tick.Report report : tick.reports()) {
