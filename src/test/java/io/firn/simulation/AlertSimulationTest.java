@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.io.OutputStream;
 import java.io.PrintStream;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.EnumSet;
@@ -12,6 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -24,22 +26,30 @@ class AlertSimulationTest {
   private static final Set<Reached> OF_BACKLOGS =
       EnumSet.of(Reached.DEFERRED_ENTRIES, Reached.MEMORY_ALERT);
 
+  @TempDir Path folder;
+
   @Test
   void alertsAreThoseOfTheSortedRecordsWhateverFails() {
     Set<Reached> paths = EnumSet.allOf(Reached.class);
     paths.removeAll(OF_BACKLOGS);
-    simulate(24, chance -> new Schedule(chance).run(), paths);
+    simulate(24, chance -> new Schedule(chance, folder).run(), paths);
   }
 
   @Test
   void aBacklogDrainsWithinItsMemoryAndIsExactOrSaysWhatItLost() {
-    simulate(10, chance -> new Backlog(chance).run(), OF_BACKLOGS);
+    simulate(10, chance -> new Backlog(chance, folder).run(), OF_BACKLOGS);
   }
 
   @ParameterizedTest
   @EnumSource
   void aMishapIsNeverSilent(Mishap.Kind kind) {
-    simulate(4, chance -> new Mishap(chance).run(kind), Set.of());
+    simulate(4, chance -> new Mishap(chance, folder).run(kind), Set.of());
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void absentFiresForASilenceAndNotForAnInterruption(Heartbeats.Interruption interruption) {
+    simulate(3, chance -> new Heartbeats(chance, folder).run(interruption), Set.of());
   }
 
   private static void simulate(int usually, Consumer<Chance> schedule, Set<Reached> paths) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.firn.alert.journal.Alert;
 import io.firn.delivery.World;
 import io.firn.simulation.ModelRule.Condition;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import org.apache.kafka.common.TopicPartition;
@@ -25,13 +26,13 @@ final class Backlog {
   /** Whether a single window is more than memory holds, so that a loss cannot be avoided. */
   private final boolean tooWide;
 
-  Backlog(Chance chance) {
+  Backlog(Chance chance, Path folder) {
     this.chance = chance;
     int partitions = 2 + chance.below(2);
-    deployment = new Deployment(chance, new Connector.Shape(partitions, 1, WEEK, MEMORY));
+    deployment = new Deployment(chance, new Connector.Shape(partitions, 1, WEEK, MEMORY), folder);
     world = deployment.world;
     world.log.create("one", partitions);
-    tooWide = chance.oneIn(4);
+    tooWide = chance.oneIn(3);
   }
 
   void run() {

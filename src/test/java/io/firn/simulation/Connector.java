@@ -1,18 +1,15 @@
 package io.firn.simulation;
 
 import io.firn.alert.AlertPipeline;
-import io.firn.alert.AlertSettings;
 import io.firn.alert.RaiseAlerts;
 import io.firn.alert.detect.MemoryBudget;
 import io.firn.common.Failure;
-import io.firn.common.SettingsReader;
 import io.firn.delivery.World;
+import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
 
@@ -28,16 +25,18 @@ final class Connector {
    */
   record Shape(int tasks, int journalPartitions, long retention, long memory) {}
 
-  /** A task on a worker of its own, whose clock is up to half a second out. */
+  /** A task, whose clock is up to half a second out. */
   final class Task {
     private final List<Runnable> jobs = new ArrayList<>();
     private final ModelJournalTopic.Client client = journal.new Client();
     private final AlertPipeline pipeline;
     private final World.Task sink;
+    private final Worker worker;
 
     private boolean reads = true;
 
-    private Task() {
+    private Task(Worker worker) {
+      this.worker = worker;
       int skew = chance.below(1000) - 500;
       AlertPipeline.Resources resources =
           new AlertPipeline.Resources(
@@ -47,10 +46,15 @@ final class Connector {
               recipients,
               recipients,
               new MemoryBudget(shape.memory()));
-      pipeline = new AlertPipeline(settings, NAME, resources, jobs::add, () -> world.now + skew);
+      pipeline =
+          new AlertPipeline(worker.settings, NAME, resources, jobs::add, () -> world.now + skew);
       world.alerting = () -> pipeline;
       sink = world.new Task(List.of());
       sink.io.impatient = true;
+      RaiseAlerts<SinkRecord> raiseAlerts = worker.newTransform();
+      var earlier = sink.loop.transform;
+      sink.loop.transform =
+          record -> Optional.ofNullable(earlier.apply(record)).map(raiseAlerts::apply).orElse(null);
     }
 
     /** Any one thing that one of its threads could do next. */
@@ -79,6 +83,7 @@ final class Connector {
 
     /** Every thread gets on, with up to that many records. */
     void turn(int records) {
+      worker.poll(world.now);
       read(records);
       sink.io.runAll();
       while (!jobs.isEmpty()) {
@@ -105,10 +110,17 @@ final class Connector {
   private final Recipients recipients;
   private final List<Task> members = new ArrayList<>();
   private final List<Task> zombies = new ArrayList<>();
-  private AlertSettings settings;
+  private final List<Worker> workers = new ArrayList<>();
+  private final Path folder;
 
   Connector(
-      World world, Chance chance, Shape shape, ModelJournalTopic journal, Recipients recipients) {
+      World world,
+      Chance chance,
+      Shape shape,
+      ModelJournalTopic journal,
+      Recipients recipients,
+      Path folder) {
+    this.folder = folder;
     this.world = world;
     this.chance = chance;
     this.shape = shape;
@@ -118,34 +130,19 @@ final class Connector {
 
   /** Call it while the connector is stopped. */
   void configure(List<ModelRule> rules) {
-    Map<String, String> transform = new HashMap<>();
-    transform.put("rules", rules.stream().map(ModelRule::name).collect(Collectors.joining(",")));
-    for (ModelRule rule : rules) {
-      rule.settings().forEach((key, v) -> transform.put("rules." + rule.name() + "." + key, v));
+    workers.clear();
+    while (workers.size() < shape.tasks()) {
+      workers.add(new Worker(folder, rules));
     }
-    RaiseAlerts<SinkRecord> raiseAlerts = new RaiseAlerts<>();
-    raiseAlerts.configure(transform);
-    world.lastTransform = raiseAlerts::apply;
-
-    Map<String, String> config = new HashMap<>();
-    config.put("transforms", "alerts");
-    config.put("transforms.alerts.type", RaiseAlerts.class.getName());
-    transform.forEach((key, value) -> config.put("transforms.alerts." + key, value));
-    config.put("firn.alerts.destinations", String.join(",", DESTINATIONS));
-    for (String name : DESTINATIONS) {
-      String prefix = "firn.alerts.destinations." + name;
-      config.put(prefix + ".type", name.equals("chat") ? "slack" : "webhook");
-      config.put(prefix + ".url", "http://127.0.0.1:1/never-called");
-      config.put(prefix + ".severities", "critical");
-    }
-    settings = SettingsReader.read(config, AlertSettings::new);
     // A zombie whose rules are out of date only finishes what it had read.
     zombies.forEach(zombie -> zombie.setReading(false));
   }
 
   void start() {
-    while (members.size() < shape.tasks()) {
-      members.add(new Task());
+    for (Worker worker : workers) {
+      if (members.stream().noneMatch(task -> task.worker.equals(worker))) {
+        members.add(new Task(worker));
+      }
     }
     assignTheRest();
   }
@@ -177,6 +174,10 @@ final class Connector {
 
   void endZombies() {
     zombies.clear();
+  }
+
+  List<Worker> workers() {
+    return List.copyOf(workers);
   }
 
   List<Task> members() {

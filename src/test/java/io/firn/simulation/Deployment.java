@@ -4,6 +4,7 @@ import io.firn.common.Failure;
 import io.firn.delivery.ModelSnowflake;
 import io.firn.delivery.Scenario;
 import io.firn.delivery.World;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -19,6 +20,9 @@ final class Deployment {
   /** Time enough for the longest backoff, a rule's wait, and the ticks after it. */
   private static final long JUDGING_MILLIS = 45_000;
 
+  /** Time enough for a worker to accept files that lack a rule. */
+  private static final long RELOAD_MILLIS = 15_000;
+
   final World world;
   final ModelJournalTopic journal;
   final Recipients recipients;
@@ -28,7 +32,7 @@ final class Deployment {
   private final Chance chance;
   private boolean snowflakeDown;
 
-  Deployment(Chance chance, Connector.Shape shape) {
+  Deployment(Chance chance, Connector.Shape shape, Path folder) {
     this.chance = chance;
     world = new World(chance.oneIn(4) ? ROUTED : ONE_TABLE, chance.random);
     JournalAudit audit = new JournalAudit(chance);
@@ -36,8 +40,8 @@ final class Deployment {
         new ModelJournalTopic(
             chance, audit, () -> world.now, shape.journalPartitions(), shape.retention());
     recipients = new Recipients(chance);
-    ledger = new Ledger(audit, recipients);
-    connector = new Connector(world, chance, shape, journal, recipients);
+    ledger = new Ledger(chance, () -> world.now, shape.retention(), audit, recipients);
+    connector = new Connector(world, chance, shape, journal, recipients, folder);
     List.of("T0", "T1").forEach(table -> world.createTable(table, true));
     world.snowflake.revealsFencing = chance.oneIn(2);
     world.snowflake.network = this::network;
@@ -69,7 +73,34 @@ final class Deployment {
     }
     connector.configure(rules);
     ledger.configure(rules, reset);
+    ledger.configured();
     connector.start();
+  }
+
+  /**
+   * Changes the rule files of the running connector. Some workers get them only after {@code
+   * meanwhile}, whose groups the oracle no longer checks for a rule that starts or ends here.
+   */
+  void reload(List<ModelRule> rules, Runnable meanwhile) {
+    storeAllRows();
+    connector.endZombies();
+    ledger.configure(rules, false);
+    List<Worker> workers = connector.workers();
+    int early = 1 + chance.below(Math.max(1, workers.size() - 1));
+    workers.subList(0, early).forEach(worker -> worker.write(rules));
+    run(RELOAD_MILLIS, 1000);
+    int events = ledger.eventCount();
+    meanwhile.run();
+    if (early < workers.size() && ledger.eventCount() > events) {
+      chance.reach(Reached.MIXED_VERSIONS);
+    }
+    chance.allowFaults(false);
+    journal.setDown(false);
+    connector.endZombies();
+    workers.subList(early, workers.size()).forEach(worker -> worker.write(rules));
+    run(RELOAD_MILLIS, 1000);
+    storeAllRows();
+    ledger.configured();
   }
 
   /** Someone drops the data tables, and creates them again. */
@@ -92,6 +123,7 @@ final class Deployment {
             partition.topic(),
             partition.partition(),
             world.log.partitions().contains(partition) ? world.log.end(partition) : 0,
+            world.now,
             time,
             group,
             chance.any(List.of("a", "a", "a", "b", "c")),

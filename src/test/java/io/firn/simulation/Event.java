@@ -6,12 +6,14 @@ import java.util.Comparator;
  * A record that was produced and that no transform drops.
  *
  * @param number counts the events of all topics, in the order in which they reached Kafka
+ * @param producedAt the true time at which it reached Kafka
  */
 record Event(
     int number,
     String topic,
     int partition,
     long offset,
+    long producedAt,
     long time,
     String group,
     String kind,

@@ -13,13 +13,16 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.LongSupplier;
 import org.apache.kafka.common.TopicPartition;
 
 /** Holds the journal, the alerts table and the destinations against the oracle. */
 final class Ledger {
   private static final ObjectMapper JSON = new ObjectMapper();
 
-  private final Oracle oracle = new Oracle();
+  private final Oracle oracle;
+  private final Chance chance;
+  private final long retention;
   private final JournalAudit audit;
   private final Recipients recipients;
   private final Map<String, Event> events = new HashMap<>();
@@ -30,7 +33,15 @@ final class Ledger {
   /** By offset, the events that have not yet been found in the journal. */
   private final Map<TopicPartition, TreeMap<Long, Event>> unconfirmed = new HashMap<>();
 
-  Ledger(JournalAudit audit, Recipients recipients) {
+  Ledger(
+      Chance chance,
+      LongSupplier clock,
+      long retention,
+      JournalAudit audit,
+      Recipients recipients) {
+    oracle = new Oracle(clock);
+    this.chance = chance;
+    this.retention = retention;
     this.audit = audit;
     this.recipients = recipients;
   }
@@ -59,6 +70,10 @@ final class Ledger {
     }
   }
 
+  void configured() {
+    oracle.configured();
+  }
+
   /** A token or the group's offset is about to say that all below this offset is done. */
   void checkJournaledBelow(TopicPartition partition, long offset, String by) {
     Map<Long, Event> passed = unconfirmed.getOrDefault(partition, new TreeMap<>()).headMap(offset);
@@ -79,6 +94,15 @@ final class Ledger {
     return audit.alerts().values().stream().filter(Ledger::isHealth).toList();
   }
 
+  List<Alert> ruleAlerts() {
+    return audit.alerts().values().stream().filter(alert -> !isHealth(alert)).toList();
+  }
+
+  /** Whether it may have come with no new record. */
+  boolean isTimed(Alert alert) {
+    return rules.get(alert.rule()).condition().isTimed();
+  }
+
   private static boolean isHealth(Alert alert) {
     return alert.rule().startsWith("firn.");
   }
@@ -91,8 +115,7 @@ final class Ledger {
 
   void checkRules() {
     audit.checkNoneRaisedTwice();
-    oracle.check(
-        audit.alerts().values().stream().filter(a -> !isHealth(a)).map(this::toRow).toList());
+    oracle.check(ruleAlerts().stream().map(this::toRow).toList());
     oracle.allJudged();
   }
 
@@ -102,6 +125,14 @@ final class Ledger {
     ModelRule rule = rules.get(alert.rule());
     JsonNode content = parse(alert.content());
     JsonNode details = parse(alert.details());
+    if (content.has("firn_omitted")) {
+      // A silence may outlast the journal's copy of the record before it.
+      assertThat(rule.condition().isTimed()).as("an alert of %s with no record", rule).isTrue();
+      assertThat(alert.raisedAt()).isAfter(Instant.ofEpochMilli(event.producedAt() + retention));
+      assertThat(alert.eventTime()).isEqualTo(Instant.ofEpochMilli(event.time()));
+      assertThat(details.path("group").asText()).isEqualTo(event.group());
+      return new Oracle.Row(alert.rule(), event, null, null);
+    }
     assertThat(
             List.of(
                 content.path("id").asText(),
@@ -117,9 +148,19 @@ final class Ledger {
                 event.user(),
                 Instant.ofEpochMilli(event.time()),
                 rule.hasGroups() ? event.group() : ""));
+    switch (rule.condition()) {
+      case ABSENT -> chance.reach(Reached.ABSENCE_ALERT);
+      case ABSENT_STEP -> chance.reach(Reached.ABSENT_STEP_ALERT);
+      case LEARNING -> chance.reach(Reached.ALERT_AFTER_LEARNING);
+      case PREVIOUS_COUNT, SPIKE -> chance.reach(Reached.PREVIOUS_WINDOW_ALERT);
+      default -> {}
+    }
     String figure = rule.condition().figure;
     return new Oracle.Row(
-        alert.rule(), event, figure == null ? null : details.get(figure).asLong(), alert.message());
+        alert.rule(),
+        event,
+        figure == null ? null : details.requiredAt("/" + figure.replace('.', '/')).asLong(),
+        alert.message());
   }
 
   private static JsonNode parse(String json) {

@@ -8,6 +8,7 @@ import io.firn.alert.journal.Entry;
 import io.firn.alert.journal.EntryFormat;
 import io.firn.alert.journal.Journal;
 import io.firn.simulation.ModelRule.Condition;
+import java.nio.file.Path;
 import java.util.List;
 
 /** One seeded run in which something happens to the journal or the horizon that must be told. */
@@ -36,11 +37,11 @@ final class Mishap {
   private final Deployment deployment;
   private final Connector connector;
 
-  Mishap(Chance chance) {
+  Mishap(Chance chance, Path folder) {
     this.chance = chance;
     shape =
         new Connector.Shape(1 + chance.below(3), 1 + chance.below(2), RETENTION, Long.MAX_VALUE);
-    deployment = new Deployment(chance, shape);
+    deployment = new Deployment(chance, shape, folder);
     connector = deployment.connector;
     deployment.world.log.create("one", 3);
   }

@@ -21,6 +21,9 @@ record ModelRule(
 
   static final long LATENESS = 10_000;
 
+  /** A rule that learns does so for this long times its threshold. */
+  private static final long LEARN_MILLIS = 5_000;
+
   enum Condition {
     /** No window, so every match qualifies. */
     NONE(null, null, null, false),
@@ -35,7 +38,14 @@ record ModelRule(
     BELOW_MAX("window.max < value.amount + %d", "value.amount", "max", true),
     /** As many matches as the threshold, and then one with an amount of 5 or more. */
     SEQUENCE(null, null, null, false),
-    FIRST_SEEN(null, null, null, true);
+    FIRST_SEEN(null, null, null, true),
+    LEARNING(null, null, null, true),
+    PREVIOUS_COUNT("window.previous.count >= %d", null, "previous.count", false),
+    SPIKE("window.sum > window.previous.sum + %d", "value.amount", null, true),
+    /** No match for as long as the window. */
+    ABSENT(null, null, null, true),
+    /** As SEQUENCE, and then no amount of 0 within the window of the first step. */
+    ABSENT_STEP(null, null, null, true);
 
     private final String having;
     private final String measure;
@@ -52,6 +62,11 @@ record ModelRule(
       this.figure = figure;
       this.waits = waits;
     }
+
+    /** Whether the passing of time can make an alert. */
+    boolean isTimed() {
+      return this == ABSENT || this == ABSENT_STEP;
+    }
   }
 
   boolean hasGroups() {
@@ -62,12 +77,18 @@ record ModelRule(
     return !event.kind().equals(ignoredKind);
   }
 
-  /** The figure that the condition is about, for a window whose last event is being judged. */
-  long figure(List<Event> events) {
+  /** The figure that the condition is about, for the last of a group's sorted events. */
+  long figure(List<Event> sorted) {
+    long time = sorted.get(sorted.size() - 1).time();
+    List<Event> events = windowUpTo(time, sorted);
+    List<Event> previous = windowUpTo(time - window, sorted);
     LongStream amounts = events.stream().mapToLong(Event::amount);
     return switch (condition) {
-      case NONE, COUNT, COUNT_AND_RECORD, EXACT_COUNT, SEQUENCE -> events.size();
-      case FIRST_SEEN ->
+      case NONE, COUNT, COUNT_AND_RECORD, EXACT_COUNT, SEQUENCE, ABSENT, ABSENT_STEP ->
+          events.size();
+      case PREVIOUS_COUNT -> previous.size();
+      case SPIKE -> amounts.sum() - previous.stream().mapToLong(Event::amount).sum();
+      case FIRST_SEEN, LEARNING ->
           events.stream()
               .map(Event::user)
               .filter(events.get(events.size() - 1).user()::equals)
@@ -79,16 +100,27 @@ record ModelRule(
     };
   }
 
+  private List<Event> windowUpTo(long time, List<Event> events) {
+    return events.stream().filter(e -> e.time() > time - window && e.time() <= time).toList();
+  }
+
+  /** For how long after its first event a group raises nothing. */
+  long learn() {
+    return condition == Condition.LEARNING ? threshold * LEARN_MILLIS : 0;
+  }
+
+  /** All of the condition that depends only on this event and the windows before it. */
   boolean holds(Event event, long figure) {
     return switch (condition) {
-      case NONE -> true;
-      case COUNT, DISTINCT -> figure >= threshold;
+      case NONE, ABSENT -> true;
+      case SPIKE -> figure > threshold;
+      case COUNT, DISTINCT, PREVIOUS_COUNT -> figure >= threshold;
       case MAX -> figure >= threshold + 5;
       case MIN -> figure <= 4 - threshold;
       case COUNT_AND_RECORD -> figure >= threshold && event.amount() > 0;
       case SUM -> figure > 3L * threshold;
-      case SEQUENCE -> figure > threshold && event.amount() >= 5;
-      case FIRST_SEEN -> figure == 1;
+      case SEQUENCE, ABSENT_STEP -> figure > threshold && event.amount() >= 5;
+      case FIRST_SEEN, LEARNING -> figure == 1;
       case EXACT_COUNT -> figure == threshold;
       case BELOW_MAX -> figure < event.amount() + threshold;
     };
@@ -98,7 +130,7 @@ record ModelRule(
     return event.id() + (condition.figure == null ? "" : " at " + figure);
   }
 
-  /** The settings below {@code rules.NAME.}. */
+  /** The keys of its document in a rule file, but for the name. */
   Map<String, String> settings() {
     Map<String, String> settings = new HashMap<>();
     settings.put("when", "value.kind != '" + ignoredKind + "'");
@@ -111,17 +143,28 @@ record ModelRule(
       settings.put("lateness", LATENESS + "ms");
     }
     if (condition != Condition.NONE) {
-      settings.put("window", window + "ms");
+      settings.put(condition == Condition.ABSENT ? "absent" : "window", window + "ms");
     }
-    if (condition == Condition.SEQUENCE) {
+    if (condition == Condition.SEQUENCE || condition == Condition.ABSENT_STEP) {
       String when = settings.remove("when");
       settings.put("steps.1.when", when);
       settings.put("steps.1.times", Integer.toString(threshold));
       settings.put("steps.2.when", when + " && value.amount >= 5");
-    } else if (condition == Condition.FIRST_SEEN) {
+      if (condition == Condition.ABSENT_STEP) {
+        settings.put("steps.3.when", when + " && value.amount == 0");
+        settings.put("steps.3.absent", "true");
+      }
+    }
+    if (condition == Condition.FIRST_SEEN || condition == Condition.LEARNING) {
       settings.put("first.seen", "value.user");
-    } else if (condition != Condition.NONE) {
+    }
+    if (learn() > 0) {
+      settings.put("learn", learn() + "ms");
+    }
+    if (condition.having != null) {
       settings.put("having", condition.having.formatted(threshold));
+    }
+    if (condition.figure != null) {
       settings.put("message", "{{ value.id }} at {{ window." + condition.figure + " }}");
     }
     if (condition.measure != null) {

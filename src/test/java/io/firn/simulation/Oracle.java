@@ -2,10 +2,13 @@ package io.firn.simulation;
 
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.LongSupplier;
 import java.util.stream.LongStream;
 
 /**
@@ -13,7 +16,23 @@ import java.util.stream.LongStream;
  * window by looking at all of them. It uses nothing of the plugin.
  */
 final class Oracle {
-  /** A row of the alerts table. The figure is null for a rule that shows none. */
+  /** By how much two workers' clocks may differ. */
+  private static final long SKEW = 1000;
+
+  /** A rule's wait, and time for the ticks after it. */
+  private static final long NOTICING = 10_000;
+
+  /** Whether an event qualifies. When a task read it is known only within bounds. */
+  private enum Verdict {
+    NO,
+    PERHAPS,
+    YES
+  }
+
+  /**
+   * A row of the alerts table. The figure is null for a rule that shows none, and the message if
+   * retention removed the record.
+   */
   record Row(String rule, Event event, Long figure, String message) {}
 
   /** A rule's settings, and the numbers of the events that may have been judged by them. */
@@ -31,6 +50,17 @@ final class Oracle {
   /** A rule for as long as it keeps its windows and quiet periods. */
   private static final class History {
     final List<Version> versions = new ArrayList<>();
+
+    /** For each event, a time by which the rule had read it. */
+    final Map<Event, Long> readBy = new HashMap<>();
+
+    /** The events that came while only some workers had the rule. */
+    final Set<Event> uncertain = new HashSet<>();
+
+    /** The last check at which every worker had the rule, and the time from which none had it. */
+    long runningAt;
+
+    long endedAt = Long.MAX_VALUE;
 
     Version latest() {
       return versions.get(versions.size() - 1);
@@ -54,10 +84,22 @@ final class Oracle {
   private final List<History> histories = new ArrayList<>();
   private final Map<String, History> current = new LinkedHashMap<>();
   private final List<Version> replaced = new ArrayList<>();
+
+  /** The rules that the reload under way adds, and those that it ends. */
+  private final List<History> starting = new ArrayList<>();
+
+  private final List<History> ending = new ArrayList<>();
+  private final LongSupplier clock;
   private int judged;
+
+  Oracle(LongSupplier clock) {
+    this.clock = clock;
+  }
 
   void add(Event event) {
     events.add(event);
+    starting.forEach(history -> history.uncertain.add(event));
+    ending.forEach(history -> history.uncertain.add(event));
   }
 
   /** Every event so far has been judged, and every later one has a later time in its group. */
@@ -68,8 +110,9 @@ final class Oracle {
   }
 
   /**
-   * An event that was in flight during an edit may meet the old threshold or the new one. Any other
-   * kind of edit needs every earlier event to have been matched.
+   * Changes the rules, until {@link #configured} on only some of the workers. An event that was in
+   * flight during an edit may meet the old threshold or the new one. Any other kind of edit needs
+   * every earlier event to have been matched.
    *
    * @param reset whether the offsets go back to the start, so that a new rule judges the history
    */
@@ -82,6 +125,7 @@ final class Oracle {
         history = new History();
         history.versions.add(new Version(rule, reset ? 0 : events.size()));
         histories.add(history);
+        starting.add(history);
       } else {
         earlier.remove(rule.name());
         if (!rule.equals(history.latest().rule)) {
@@ -91,10 +135,18 @@ final class Oracle {
       }
       current.put(rule.name(), history);
     }
-    for (History ended : earlier.values()) {
+    ending.addAll(earlier.values());
+  }
+
+  /** Every worker has the rules now, and has matched the events that came meanwhile. */
+  void configured() {
+    for (History ended : ending) {
       replaced.removeAll(ended.versions);
       ended.versions.forEach(version -> version.to = Math.min(version.to, events.size()));
+      ended.endedAt = clock.getAsLong();
     }
+    starting.clear();
+    ending.clear();
     if (judged == events.size()) {
       allJudged();
     }
@@ -102,13 +154,19 @@ final class Oracle {
 
   /** The rules that must have seen this event, unless an edit has changed only their tuning. */
   List<ModelRule> rulesMatching(Event event) {
-    return histories.stream().flatMap(h -> h.judging(event).stream().limit(1)).toList();
+    return histories.stream()
+        .filter(h -> !h.uncertain.contains(event))
+        .flatMap(h -> h.judging(event).stream().limit(1))
+        .toList();
   }
 
   /** Throws an AssertionError unless these rows keep the promises. */
   void check(List<Row> rows) {
     List<Row> unexplained = new ArrayList<>(rows);
     for (History history : histories) {
+      if (current.containsValue(history)) {
+        history.runningAt = clock.getAsLong();
+      }
       Map<String, List<Event>> groups = new TreeMap<>();
       events.stream()
           .filter(event -> !history.judging(event).isEmpty())
@@ -120,30 +178,33 @@ final class Oracle {
                 .filter(row -> arrived.contains(row.event()))
                 .toList();
         unexplained.removeAll(own);
-        checkGroup(history, arrived, own);
+        arrived.forEach(event -> history.readBy.putIfAbsent(event, clock.getAsLong()));
+        if (arrived.stream().noneMatch(history.uncertain::contains)) {
+          checkGroup(history, arrived, own);
+        }
       }
     }
     require(
         unexplained.isEmpty(), "Alerts for records that their rule does not match", unexplained);
   }
 
-  private static void checkGroup(History history, List<Event> arrived, List<Row> rows) {
+  private void checkGroup(History history, List<Event> arrived, List<Row> rows) {
     List<Event> sorted = arrived.stream().sorted(Event.SORTED).toList();
     Event first = arrived.get(0);
     boolean inOrder =
         sorted.equals(arrived)
+            && !history.latest().rule.condition().isTimed()
             && arrived.stream()
                 .allMatch(
                     e -> e.topic().equals(first.topic()) && e.partition() == first.partition());
     for (int i = 0; i < sorted.size(); i++) {
       Event event = sorted.get(i);
       List<ModelRule> rules = history.judging(event);
-      ModelRule rule = rules.get(0);
-      long figure =
-          rule.figure(
-              sorted.subList(0, i + 1).stream()
-                  .filter(other -> other.time() > event.time() - rule.window())
-                  .toList());
+      long figure = rules.get(0).figure(sorted.subList(0, i + 1));
+      List<Verdict> verdicts = new ArrayList<>();
+      for (ModelRule rule : rules) {
+        verdicts.add(rule.holds(event, figure) ? verdict(history, rule, sorted, i) : Verdict.NO);
+      }
       List<Row> raised = rows.stream().filter(row -> row.event().equals(event)).toList();
       List<Object> facts = List.of(event, "figure " + figure, rules);
       require(raised.size() <= 1, "Two rows for one moment", facts);
@@ -157,10 +218,10 @@ final class Oracle {
                     alert ->
                         Math.abs(alert.time() - event.time())
                             < history.quiets(alert, event).max().orElseThrow());
-        require(covered || !rules.stream().allMatch(r -> r.holds(event, figure)), "Missed", facts);
+        require(covered || !verdicts.stream().allMatch(Verdict.YES::equals), "Missed", facts);
         continue;
       }
-      require(rules.stream().anyMatch(r -> r.holds(event, figure)), "False alarm", facts);
+      require(!verdicts.stream().allMatch(Verdict.NO::equals), "False alarm", facts);
       for (Row other : rows) {
         require(
             other.event().equals(event)
@@ -171,6 +232,40 @@ final class Oracle {
       }
       checkFigure(raised.get(0), rules, figure, inOrder);
     }
+  }
+
+  /** For an event whose windows meet the rule: what the rest of its group and the time say. */
+  private Verdict verdict(History history, ModelRule rule, List<Event> sorted, int index) {
+    Event event = sorted.get(index);
+    List<Event> later = sorted.subList(index + 1, sorted.size());
+    if (rule.condition() == ModelRule.Condition.ABSENT) {
+      List<Event> soon =
+          later.stream().filter(e -> e.time() < event.time() + rule.window()).toList();
+      if (soon.isEmpty()) {
+        return later.isEmpty() ? hasPassed(rule.window(), history, event) : Verdict.YES;
+      }
+      // No gap in event time, but still a silence if each of them reached Kafka that much later.
+      long silentUntil = event.producedAt() + rule.window() - SKEW;
+      return soon.stream().allMatch(e -> e.producedAt() >= silentUntil)
+          ? Verdict.PERHAPS
+          : Verdict.NO;
+    }
+    if (rule.condition() == ModelRule.Condition.ABSENT_STEP) {
+      long deadline = sorted.get(index - rule.threshold()).time() + rule.window();
+      return later.stream().anyMatch(e -> e.amount() == 0 && e.time() < deadline)
+          ? Verdict.NO
+          : hasPassed(deadline - event.time(), history, event);
+    }
+    return event.time() >= sorted.get(0).time() + rule.learn() ? Verdict.YES : Verdict.NO;
+  }
+
+  /** Whether the rule has run for that long since it read the event. */
+  private Verdict hasPassed(long millis, History history, Event event) {
+    if (history.readBy.get(event) + millis + NOTICING <= history.runningAt) {
+      return Verdict.YES;
+    }
+    long lastRunning = Math.min(clock.getAsLong(), history.endedAt);
+    return event.producedAt() + millis - SKEW <= lastRunning ? Verdict.PERHAPS : Verdict.NO;
   }
 
   /** An alert that fires at once may have seen only a part of its window, but enough of it. */
@@ -185,7 +280,10 @@ final class Oracle {
             && (seen == whole || !(inOrder || rule.condition().waits)),
         "Wrong figure",
         facts);
-    require(row.message().equals(rule.message(row.event(), seen)), "Wrong message", facts);
+    require(
+        row.message() == null || row.message().equals(rule.message(row.event(), seen)),
+        "Wrong message",
+        facts);
   }
 
   private static void require(boolean kept, String otherwise, Object facts) {

@@ -18,6 +18,12 @@ enum Reached {
   ALERT_WITHOUT_SNOWFLAKE,
   SUMMARY,
   HISTORY_JUDGED,
+  /** Records were produced while the workers had different rules. */
+  MIXED_VERSIONS,
+  ABSENCE_ALERT,
+  ABSENT_STEP_ALERT,
+  ALERT_AFTER_LEARNING,
+  PREVIOUS_WINDOW_ALERT,
   /** A backlog stayed exact, though one partition was further ahead than memory could hold. */
   DEFERRED_ENTRIES,
   MEMORY_ALERT

@@ -5,9 +5,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.firn.alert.journal.Entry;
 import io.firn.delivery.World;
 import io.firn.simulation.ModelRule.Condition;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.apache.kafka.common.TopicPartition;
 
 /** One seeded run: rounds of random faults, each followed by calm, a check, and perhaps an edit. */
@@ -39,32 +41,37 @@ final class Schedule {
 
   private int names;
 
-  Schedule(Chance chance) {
+  Schedule(Chance chance, Path folder) {
     this.chance = chance;
     retention = chance.oneIn(4) ? 168 * HOUR : 2 * MINUTE;
     deployment =
         new Deployment(
             chance,
             new Connector.Shape(
-                1 + chance.below(3), chance.any(List.of(1, 1, 2, 3)), retention, Long.MAX_VALUE));
+                1 + chance.below(3), chance.any(List.of(1, 1, 2, 3)), retention, Long.MAX_VALUE),
+            folder);
     world = deployment.world;
     connector = deployment.connector;
     world.log.create("one", 1 + chance.below(3)).create("two", chance.below(3));
-    withWaitingRules = chance.oneIn(2);
+    withWaitingRules = !chance.oneIn(3);
     note = chance.oneIn(6) ? "n".repeat(15_000) : "n";
     if (note.length() > 1) {
       rules.add(
           new ModelRule("bulky", Condition.COUNT_AND_RECORD, "c", 4, 10 * MINUTE, 8000, List.of()));
     }
-    for (int i = chance.below(3); i >= 0; i--) {
+    for (int i = chance.below(4); i >= 0; i--) {
       rules.add(newRule());
     }
   }
 
   private ModelRule newRule() {
     Condition condition =
-        chance.any(
-            Arrays.stream(Condition.values()).filter(c -> withWaitingRules || !c.waits).toList());
+        withWaitingRules && chance.oneIn(3)
+            ? chance.any(List.of(Condition.ABSENT, Condition.ABSENT_STEP, Condition.LEARNING))
+            : chance.any(
+                Arrays.stream(Condition.values())
+                    .filter(c -> withWaitingRules || !c.waits)
+                    .toList());
     long window = chance.any(List.of(3000L, 8000L, 20_000L, 10 * MINUTE));
     return new ModelRule(
         "rule" + names++,
@@ -83,11 +90,11 @@ final class Schedule {
   void run() {
     deployment.start(rules, false);
     for (int round = 0; round < ROUNDS; round++) {
-      faults();
+      faults(GROUPS, STEPS);
       if (chance.oneIn(4)) {
         // The edit finds matches in flight, and may leave zombies with the old rules.
         restart(false, this::tune);
-        faults();
+        faults(GROUPS, STEPS);
       }
       calm();
       steadyTraffic();
@@ -119,17 +126,27 @@ final class Schedule {
     deployment.journal.storeAgain(Entry.Kind.ALERTS);
     deployment.run(10_000, 1000);
     deployment.ledger.checkRaised();
-    assertThat(deployment.recipients.sent().size()).as("notifications").isEqualTo(sent);
+    assertThat(sentSince(sent)).as("notifications").isEmpty();
   }
 
-  private void faults() {
+  /** The rules of the notifications after so many, but for the first news of a silence. */
+  private List<String> sentSince(int count) {
+    List<Recipients.Notification> sent = deployment.recipients.sent();
+    return IntStream.range(count, sent.size())
+        .filter(
+            i -> !deployment.ledger.isTimed(sent.get(i).alert()) || sent.indexOf(sent.get(i)) < i)
+        .mapToObj(i -> sent.get(i).alert().rule())
+        .toList();
+  }
+
+  private void faults(List<String> groups, int steps) {
     chance.allowFaults(true);
-    for (int i = 0; i < STEPS; i++) {
+    for (int i = 0; i < steps; i++) {
       if (chance.fault()) {
         fault();
       }
       switch (chance.below(24)) {
-        case 0 -> produce(chance.any(GROUPS));
+        case 0 -> produce(chance.any(groups));
         case 1 -> world.now += chance.below(1500);
         case 2 -> world.snowflake.commitAll();
         default -> connector.step();
@@ -215,7 +232,8 @@ final class Schedule {
     int index = chance.below(rules.size());
     ModelRule rule = rules.get(index);
     switch (chance.below(12)) {
-      case 0, 1 -> restart(false, this::tune);
+      case 0 -> restart(false, this::tune);
+      case 1 -> change(this::tune);
       case 2 -> change(() -> rules.set(index, rule.ignoring("kind" + names++)));
       case 3 -> change(() -> rules.set(index, rule.renamed("renamed" + names++)));
       case 4 -> change(() -> rules.add(newRule()));
@@ -235,10 +253,16 @@ final class Schedule {
 
   /** With no lag, the oracle knows the first record that the changed rules see. */
   private void change(Runnable edit) {
-    deployment.storeAllRows();
-    connector.endZombies();
     List<ModelRule> before = List.copyOf(rules);
-    restart(false, edit);
+    if (chance.oneIn(3)) {
+      deployment.storeAllRows();
+      connector.endZombies();
+      restart(false, edit);
+    } else {
+      edit.run();
+      List<String> groups = List.of(chance.any(GROUPS), "reloading");
+      deployment.reload(rules, () -> faults(groups, STEPS / 2));
+    }
     rules.stream().filter(r -> !before.contains(r)).forEach(r -> joinedLate.add(r.name()));
   }
 
@@ -266,9 +290,7 @@ final class Schedule {
       deployment.judgeAll();
       deployment.ledger.checkRaised();
       deployment.deliverAll();
-      assertThat(deployment.recipients.sent().stream().skip(sent).map(n -> n.alert().rule()))
-          .as("sent after the reset")
-          .allMatch(added.name()::equals);
+      assertThat(sentSince(sent)).as("sent after the reset").allMatch(added.name()::equals);
       if (deployment.recipients.rows().size() > rows) {
         chance.reach(Reached.HISTORY_JUDGED);
       }

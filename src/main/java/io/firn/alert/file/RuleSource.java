@@ -10,6 +10,7 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,6 +25,7 @@ public final class RuleSource implements AutoCloseable {
   private static final class Shared {
     private final RuleReloader reloader;
     private int users;
+    private boolean polledByCaller;
     private @Nullable ScheduledExecutorService timer;
 
     Shared(Map<String, String> settings) {
@@ -79,7 +81,7 @@ public final class RuleSource implements AutoCloseable {
     synchronized (SHARED) {
       // Inline YAML may name the file of a list.
       boolean hasFiles = settings.containsKey(RuleSet.FILES) || settings.containsKey(RuleSet.YAML);
-      if (shared.timer == null && hasFiles) {
+      if (shared.timer == null && hasFiles && !shared.polledByCaller) {
         RuleReloader reloader = shared.reloader;
         shared.timer =
             Executors.newSingleThreadScheduledExecutor(
@@ -89,6 +91,18 @@ public final class RuleSource implements AutoCloseable {
                 () -> reloader.poll(System.nanoTime() / 1_000_000), 1, 1, TimeUnit.SECONDS);
       }
     }
+  }
+
+  /**
+   * For a caller with a clock of its own. Call it before any user follows the files.
+   *
+   * @return looks at the files once, given a time in milliseconds, in place of the timer
+   */
+  public LongConsumer pollByCaller() {
+    synchronized (SHARED) {
+      shared.polledByCaller = true;
+    }
+    return shared.reloader::poll;
   }
 
   @Override
