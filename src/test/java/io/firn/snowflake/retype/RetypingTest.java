@@ -119,7 +119,8 @@ class RetypingTest {
             widener.widen("t", "PRICE", "FLOAT");
             widener.widenAndDieAfter(3, "t", "PRICE", "VARIANT");
             account.execute("ALTER TABLE t ADD COLUMN price NUMBER(38,0)");
-            account.execute("INSERT INTO t (price) VALUES (7)");
+            account.execute(
+                "INSERT INTO t (price, record_rescued) SELECT 7, NULL UNION ALL SELECT NULL, OBJECT_CONSTRUCT('price', 0.5)");
           }
         });
 
@@ -132,7 +133,7 @@ class RetypingTest {
             "PRICE__FIRN_OLD_1",
             "PRICE__FIRN_OLD_2",
             "PRICE__FIRN_RACED_3");
-    assertPrices("7", "10", "10.5");
+    assertPrices("0.5", "7", "10", "10.5");
   }
 
   @ParameterizedTest
@@ -156,6 +157,16 @@ class RetypingTest {
     account.execute("ALTER TABLE t ALTER COLUMN price SET NOT NULL");
 
     assertRefused("NOT NULL");
+  }
+
+  @Test
+  void aNameWithNoRoomForASuffixForbidsIt() {
+    String name = "P".repeat(237);
+    account.execute("ALTER TABLE t RENAME COLUMN price TO " + name);
+
+    assertThatThrownBy(() -> widener.widen("t", name, "FLOAT"))
+        .hasMessageContaining("over 236 characters");
+    assertThat(pipeline.types("t")).hasSize(3);
   }
 
   /** The emulator has no policies or tags, so these answers follow Snowflake's documentation. */

@@ -97,6 +97,29 @@ class RepairCommandTest {
   }
 
   @Test
+  void aRunFinishesWhatAKilledOneLeftAndCompareSeesNoOldColumn() throws IOException {
+    createPrices();
+    List<String> statements = repair("--retype", "price:FLOAT", "--dry-run").out().lines().toList();
+    statements.subList(0, 3).forEach(pipeline.account::execute);
+    assertThat(pipeline.types("t")).doesNotContainKey("PRICE");
+
+    assertThat(repair().out()).contains("PRICE: finished an earlier change");
+
+    pipeline.account.execute(
+        "CREATE TABLE same AS SELECT 1 AS id, 10 AS price UNION ALL SELECT 2, 10.5");
+    Outcome compared =
+        Outcome.of(
+            "compare",
+            "--key",
+            "id",
+            "--config",
+            Outcome.config(pipeline.config, folder),
+            "t",
+            "same");
+    assertThat(compared.status()).as(compared.toString()).isZero();
+  }
+
+  @Test
   void aRetypingThatCouldChangeAValueIsRefused() throws IOException {
     create("price FLOAT, zip VARCHAR, at TIMESTAMP_NTZ");
     pipeline.account.execute("INSERT INTO t (price, zip) VALUES (1.005, '01234')");
