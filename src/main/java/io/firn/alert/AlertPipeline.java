@@ -191,11 +191,12 @@ public final class AlertPipeline implements Alerting {
   }
 
   @Override
-  public Partition open(TopicPartition partition, int generation) {
+  public Partition open(TopicPartition partition, int generation, boolean earliest) {
     PartitionMatcher matcher =
         new PartitionMatcher(
             partition,
             generation,
+            earliest,
             connector,
             settings,
             resources.journalPartitions(),

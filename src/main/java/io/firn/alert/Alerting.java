@@ -18,7 +18,12 @@ public interface Alerting extends AutoCloseable {
   /** For a connector with no rules. It wants no record and holds nothing back. */
   Alerting NONE = new NoAlerting();
 
-  Partition open(TopicPartition partition, int generation);
+  /**
+   * Begins to follow an assigned partition.
+   *
+   * @param earliest whether the generation was raised in order to load a recreated topic
+   */
+  Partition open(TopicPartition partition, int generation, boolean earliest);
 
   /**
    * Sends the matches of this put to the journal. Call it at the end of every put, even an empty
@@ -89,7 +94,16 @@ public interface Alerting extends AutoCloseable {
      */
     long journaledBelow();
 
-    /** The metadata to commit with the group's offset. It is never empty. */
+    /**
+     * Once this has been called, matches wait to be released. What it returns releases those that
+     * have been taken so far.
+     */
+    Runnable holdMatches();
+
+    /** Whether Kafka has said that the topic is no longer the one that was assigned. */
+    boolean recreated();
+
+    /** The metadata to commit with the group's offset. It is never empty, and has no semicolon. */
     String commitMetadata();
 
     /** The partition's alert metrics by name. Any thread may read them. */

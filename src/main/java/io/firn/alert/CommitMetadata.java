@@ -18,6 +18,11 @@ final class CommitMetadata {
 
   private CommitMetadata() {}
 
+  /** Leaves out what delivery has added after a semicolon. */
+  static String ofAlerting(String metadata) {
+    return metadata.split(";", 2)[0];
+  }
+
   static String of(JournalAccess.Opened journal) {
     return "firn journal=" + journal.topic().id() + " opened=" + journal.time();
   }

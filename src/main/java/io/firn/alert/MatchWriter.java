@@ -64,7 +64,13 @@ final class MatchWriter {
     /** The entry that takes further matches. It is null once that entry is being sent. */
     private Matches.@Nullable Builder open;
 
-    private Queue(Source source, int partition) {
+    /** How many entries have ever been added, and how many of those may be sent. */
+    private long added;
+
+    private long released;
+
+    private Queue(Source source, int partition, boolean held) {
+      released = held ? 0 : Long.MAX_VALUE;
       this.source = source;
       this.partition = partition;
     }
@@ -121,9 +127,28 @@ final class MatchWriter {
       if (open == null || !open.hasRoom(offset, content)) {
         open = new Matches.Builder(source);
         entries.add(open);
+        added++;
         waiting.add(this);
       }
       return open;
+    }
+
+    /** Holds back later entries. The result lets those go that were added before this call. */
+    Runnable hold() {
+      synchronized (MatchWriter.this) {
+        open = null;
+        long sofar = added;
+        released = Math.min(released, sofar);
+        return () -> {
+          synchronized (MatchWriter.this) {
+            released = Math.max(released, sofar);
+          }
+        };
+      }
+    }
+
+    private boolean maySend() {
+      return added - entries.size() < released;
     }
 
     /** The lowest offset with a match that the journal has not acknowledged, or Long.MAX_VALUE. */
@@ -156,8 +181,8 @@ final class MatchWriter {
     this.clock = clock;
   }
 
-  Queue queue(Source source, int journalPartition) {
-    return new Queue(source, journalPartition);
+  Queue queue(Source source, int journalPartition, boolean held) {
+    return new Queue(source, journalPartition, held);
   }
 
   /** Starts a round, unless one is under way or a failed one must still wait. */
@@ -169,13 +194,17 @@ final class MatchWriter {
     }
     List<Sending> round = new ArrayList<>();
     for (Queue queue : waiting) {
-      round.add(new Sending(queue, queue.entries.element()));
-      if (queue.entries.size() == 1) {
-        queue.open = null;
+      if (queue.maySend()) {
+        round.add(new Sending(queue, queue.entries.element()));
+        if (queue.entries.size() == 1) {
+          queue.open = null;
+        }
       }
     }
-    running = true;
-    jobs.execute(() -> append(round));
+    if (!round.isEmpty()) {
+      running = true;
+      jobs.execute(() -> append(round));
+    }
   }
 
   private void append(List<Sending> round) {

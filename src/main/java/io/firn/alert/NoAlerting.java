@@ -10,7 +10,7 @@ import org.apache.kafka.connect.sink.SinkRecord;
 /** {@link Alerting#NONE}. Having no state, it serves as each of its own partitions. */
 final class NoAlerting implements Alerting, Alerting.Partition {
   @Override
-  public Partition open(TopicPartition partition, int generation) {
+  public Partition open(TopicPartition partition, int generation, boolean earliest) {
     return this;
   }
 
@@ -62,6 +62,16 @@ final class NoAlerting implements Alerting, Alerting.Partition {
   @Override
   public long journaledBelow() {
     return Long.MAX_VALUE;
+  }
+
+  @Override
+  public Runnable holdMatches() {
+    return () -> {};
+  }
+
+  @Override
+  public boolean recreated() {
+    return false;
   }
 
   /** Never plain "firn": only release 0.1.0 commits that, which is how an upgrade is recognised. */

@@ -36,6 +36,7 @@ final class PartitionMatcher implements Alerting.Partition {
 
   private final TopicPartition partition;
   private final int generation;
+  private final boolean earliest;
   private final String connector;
   private final AlertSettings settings;
   private final int journalPartitions;
@@ -50,6 +51,8 @@ final class PartitionMatcher implements Alerting.Partition {
   private @Nullable Origin origin;
   private @Nullable Upgrade upgrade;
   private long position = NOT_STARTED;
+  private boolean holdsMatches;
+  private boolean recreated;
 
   /** The group's offset, until matching starts. It is -1 while that is not known. */
   private long groupOffset = -1;
@@ -57,6 +60,7 @@ final class PartitionMatcher implements Alerting.Partition {
   PartitionMatcher(
       TopicPartition partition,
       int generation,
+      boolean earliest,
       String connector,
       AlertSettings settings,
       int journalPartitions,
@@ -65,6 +69,7 @@ final class PartitionMatcher implements Alerting.Partition {
       Consumer<PartitionMatcher> onClose) {
     this.partition = partition;
     this.generation = generation;
+    this.earliest = earliest;
     this.connector = connector;
     this.settings = settings;
     this.journalPartitions = journalPartitions;
@@ -77,8 +82,15 @@ final class PartitionMatcher implements Alerting.Partition {
     return partition;
   }
 
-  int generation() {
-    return generation;
+  /**
+   * A new generation is the operator's word that this is another log, as after a truncation. One
+   * that loads a recreated topic adds nothing to Kafka's id for it: matching does not wait for
+   * Snowflake, and what it judged before the task failed must not raise its alerts again.
+   */
+  Source source(SourceTopics.Log log) {
+    boolean hasId = !log.incarnation().matches("\\d+");
+    int counted = earliest && hasId ? Math.max(0, generation - 1) : generation;
+    return new Source(partition.topic(), partition.partition(), counted + ":" + log.incarnation());
   }
 
   @Nullable Origin origin() {
@@ -108,7 +120,7 @@ final class PartitionMatcher implements Alerting.Partition {
   public void start(long offset, List<String> marks) {
     Origin known = requireNonNull(origin);
     while (queues.size() < journalPartitions) {
-      queues.add(writer.queue(known.source(), queues.size()));
+      queues.add(writer.queue(known.source(), queues.size(), holdsMatches));
     }
     // A token keeps its mark until the next row, long after the journal has taken its place.
     boolean upgrades =
@@ -216,6 +228,22 @@ final class PartitionMatcher implements Alerting.Partition {
       below = Math.min(below, queue.firstUnacknowledged());
     }
     return below;
+  }
+
+  @Override
+  public Runnable holdMatches() {
+    holdsMatches = true;
+    List<Runnable> releases = queues.stream().map(MatchWriter.Queue::hold).toList();
+    return () -> releases.forEach(Runnable::run);
+  }
+
+  void markRecreated() {
+    recreated = true;
+  }
+
+  @Override
+  public boolean recreated() {
+    return recreated;
   }
 
   @Override

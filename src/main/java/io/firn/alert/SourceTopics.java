@@ -13,7 +13,8 @@ public interface SourceTopics extends AutoCloseable {
    * One partition's log.
    *
    * @param incarnation the same text for as long as the topic exists, on every worker, and another
-   *     once it has been deleted and created again
+   *     once it has been deleted and created again. It is a number where Kafka gives the topic no
+   *     id.
    * @param start the first offset that retention has not removed
    * @param end the offset that the task must reach to have read all that the partition held when
    *     the call began. Say the last record is at 7 and a transaction's marker at 8. A task never

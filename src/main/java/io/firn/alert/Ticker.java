@@ -199,8 +199,14 @@ final class Ticker {
       for (Asked partition : partitions) {
         TopicPartition id = partition.matcher.partition();
         SourceTopics.Log log = logs.get(id);
-        if (log != null) {
-          reports.add(report(partition, log, metadata.getOrDefault(id, ""), opened, now));
+        if (log == null) {
+          continue;
+        }
+        if (partition.source == null || partition.source.equals(partition.matcher.source(log))) {
+          String committed = CommitMetadata.ofAlerting(metadata.getOrDefault(id, ""));
+          reports.add(report(partition, log, committed, opened, now));
+        } else {
+          outcomes.add(partition.matcher::markRecreated);
         }
       }
       if (!reports.isEmpty()) {
@@ -234,10 +240,7 @@ final class Ticker {
       JournalAccess.Opened opened,
       long now) {
     PartitionMatcher matcher = partition.matcher;
-    TopicPartition id = matcher.partition();
-    // A new generation is the operator's word that this is another log, as after a truncation.
-    Source source =
-        new Source(id.topic(), id.partition(), matcher.generation() + ":" + log.incarnation());
+    Source source = matcher.source(log);
     if (partition.source == null) {
       identified.add(
           () ->
@@ -249,10 +252,6 @@ final class Ticker {
             "The alert journal that this connector used last is gone, or firn.alerts.topic has changed. It now uses %s, where windows and quiet periods start empty. Alerts that had not been delivered are lost; to raise them again, reset the connector's offsets to before that time."
                 .formatted(opened.topic().name()));
       }
-    } else if (!partition.source.equals(source)) {
-      throw Failure.fatal(
-          "Topic %s was deleted and created again while the task was reading it. To load the new topic, add %s:%d to firn.generation, and reset the connector's offsets."
-              .formatted(id.topic(), id.topic(), matcher.generation() + 1));
     }
     History history = histories.computeIfAbsent(matcher, unused -> new History());
     boolean stuck = partition.reached == history.reached && partition.reached < log.end();

@@ -6,6 +6,8 @@ import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 import io.firn.common.SettingGroup;
 import io.firn.common.SettingsReader;
+import io.firn.common.TransformSettings;
+import io.firn.common.Version;
 import io.firn.delivery.DeliverySettings;
 import java.util.List;
 
@@ -23,6 +25,8 @@ final class ConnectSettings {
       KEYS.key("snowflake.streaming.iceberg.enabled", BOOLEAN, false, LOW)
           .doc("True is refused: Firn writes no Iceberg tables.");
 
+  private static final String CONNECTOR_VERSION = "connector.plugin.version";
+  private static final String PLUGIN_VERSION = "plugin.version";
   private static final String TOLERANCE = "errors.tolerance";
   private static final String DEAD_LETTERS = "errors.deadletterqueue.topic.name";
   private static final String ERROR_LOG = "errors.log.enable";
@@ -47,12 +51,31 @@ final class ConnectSettings {
           "Bad records would be dropped without a trace. Set %s to keep them, or %s=true to log where they are."
               .formatted(DEAD_LETTERS, ERROR_LOG));
     }
+    TransformSettings.chain(settings).stream()
+        .filter(TransformSettings::isRaiseAlerts)
+        .forEach(transform -> checkVersion(settings, transform.settings()));
     for (String key : List.of("key.converter", "value.converter")) {
       if (settings.textOrEmpty(key).startsWith(SNOWFLAKES_CONVERTERS)) {
         settings.problem(
             key,
             "Snowflake's own converters work only with its file-based connector. Use io.firn.connect.ExactJsonConverter for JSON, or io.confluent.connect.avro.AvroConverter for Avro.");
       }
+    }
+  }
+
+  /**
+   * From Kafka 4.1 a worker may hold several releases of a plugin, each with classes of its own.
+   * The transform passes its matches to the task as objects, so both must come from one release.
+   */
+  private static void checkVersion(SettingsReader connector, SettingsReader transform) {
+    String pinned = transform.text(PLUGIN_VERSION);
+    if (pinned != null
+        && !pinned.equals(Version.CURRENT)
+        && !pinned.equals(connector.text(CONNECTOR_VERSION))) {
+      transform.problem(
+          PLUGIN_VERSION,
+          "RaiseAlerts must come from the same release as the connector. Give this and %s the same value, such as %s, or remove both."
+              .formatted(CONNECTOR_VERSION, Version.CURRENT));
     }
   }
 }

@@ -81,13 +81,13 @@ public final class FirnSinkConfig {
   }
 
   /**
-   * What stops these settings from running on this worker, by key. If there are rules, it reads the
-   * worker's properties file for the journal's Kafka settings.
+   * What stops these settings from running on this worker, by key. If they need Kafka clients, it
+   * reads the worker's properties file for those clients' settings.
    */
   public static Map<String, String> problems(Map<String, String> settings) {
     SettingsReader reader = new SettingsReader(Dialect.complete(settings));
     FirnSinkConfig config = new FirnSinkConfig(reader);
-    if (config.alerts.hasRules()) {
+    if (config.alerts.hasRules() || config.kafka.hasOwnBrokers()) {
       KafkaClients.problems(config.kafka).forEach(reader::problem);
     }
     return reader.problems();

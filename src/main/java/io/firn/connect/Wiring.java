@@ -7,6 +7,7 @@ import io.firn.alert.notify.HttpNotificationSender;
 import io.firn.cdc.CurrentViews;
 import io.firn.cdc.DebeziumEnvelope;
 import io.firn.delivery.DeliveryDependencies;
+import io.firn.delivery.source.SourceLogs;
 import io.firn.kafka.KafkaClients;
 import io.firn.schema.Envelope;
 import io.firn.schema.Layout;
@@ -19,10 +20,11 @@ final class Wiring implements AutoCloseable {
   private final Snowflake snowflake;
   private final WideningTables tables;
 
-  /** Alerting starts threads and joins a consumer group, so only a task asks for it. */
-  Wiring(FirnSinkConfig config, boolean withAlerting) {
+  /** Only a task reads Kafka, and only its alerting may start threads and join a group. */
+  Wiring(FirnSinkConfig config, boolean forTask) {
     snowflake = new Snowflake(config.snowflake(), config.name());
 
+    KafkaClients kafka = new KafkaClients(config.kafka());
     boolean changes = config.rows().capturesChanges();
     Layout layout =
         new Layout(
@@ -42,11 +44,11 @@ final class Wiring implements AutoCloseable {
             layout,
             tables,
             snowflake.channels(),
-            withAlerting && config.alerts().hasRules() ? startAlerting(config) : Alerting.NONE);
+            forTask ? kafka.sourceLogs() : null,
+            forTask && config.alerts().hasRules() ? startAlerting(config, kafka) : Alerting.NONE);
   }
 
-  private Alerting startAlerting(FirnSinkConfig config) {
-    KafkaClients kafka = new KafkaClients(config.kafka());
+  private Alerting startAlerting(FirnSinkConfig config, KafkaClients kafka) {
     return AlertPipeline.start(
         config.alerts(),
         config.name(),
@@ -62,7 +64,8 @@ final class Wiring implements AutoCloseable {
   @Override
   public void close() {
     try (snowflake;
-        tables) {
+        tables;
+        SourceLogs unused = sink.logs()) {
       sink.alerting().close();
     }
   }

@@ -15,6 +15,10 @@ final class Batch {
   private static final int OVERHEAD_BYTES = 256;
 
   final long createdAt;
+
+  /** The check on the topic that it waits for. */
+  final long check;
+
   private final BitSet rescued = new BitSet();
   private List<@Nullable Object[]> rows = new ArrayList<>();
   private long[] offsets = new long[16];
@@ -23,7 +27,8 @@ final class Batch {
   private long bytes = OVERHEAD_BYTES;
   private long sentAt;
 
-  Batch(long createdAt) {
+  Batch(long createdAt, long check) {
+    this.check = check;
     this.createdAt = createdAt;
   }
 

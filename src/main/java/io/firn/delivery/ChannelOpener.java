@@ -2,8 +2,19 @@ package io.firn.delivery;
 
 import io.firn.common.Failure;
 import io.firn.delivery.Delivery.Metric;
+import io.firn.delivery.source.IdentityRecord;
+import io.firn.delivery.source.SourceChecks;
+import io.firn.delivery.source.SourceLogs;
+import io.firn.row.TableName;
 import io.firn.schema.TableShape;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -15,14 +26,39 @@ final class ChannelOpener {
   private static final int TAKEOVERS_TO_REPORT = 3;
 
   private static final int TAKEOVERS_TO_FAIL = 10;
+  private static final long RENEWAL_INTERVAL_MILLIS = 1000;
 
   private record Opened(
-      Channel channel, TableShape shape, OffsetToken token, OffsetToken bookmark) {}
+      Channel channel,
+      TableShape shape,
+      OffsetToken token,
+      OffsetToken bookmark,
+      long lastStored) {}
+
+  /** What the task thread knew when the opening began. */
+  private record Opening(
+      TableShape newTable,
+      boolean mayHaveMarks,
+      boolean needsMarks,
+      boolean mayHaveLostPosition,
+      Runnable verifyTopic) {}
+
+  private record TopicInTable(String topic, TableName table) {}
 
   private final DeliveryDependencies dependencies;
   private final IoThreads io;
 
-  ChannelOpener(DeliveryDependencies dependencies, IoThreads io) {
+  private final SourceChecks checks;
+  private final Map<TopicInTable, IdentityRecord> identities = new HashMap<>();
+
+  /** Tables that this task made, which need not be searched for rows from before. */
+  private final Set<TableName> created = ConcurrentHashMap.newKeySet();
+
+  private boolean renewing;
+  private long renewAt = Long.MIN_VALUE;
+
+  ChannelOpener(DeliveryDependencies dependencies, IoThreads io, SourceChecks checks) {
+    this.checks = checks;
     this.dependencies = dependencies;
     this.io = io;
   }
@@ -31,20 +67,89 @@ final class ChannelOpener {
     if (!state.beginOpen(now)) {
       return;
     }
-    TableShape newTable = dependencies.layout().newTable(state.key.table());
-    boolean mayHaveMarks = dependencies.hasRules() && state.partition.resumesFrom(state);
-    boolean needsMarks = state.partition.alerts.needsMarks();
+    IdentityRecord recorded = identityRecord(state);
+    String identity = checks.identity(state.key.topic());
+    Opening opening =
+        new Opening(
+            dependencies.layout().newTable(state.key.table()),
+            dependencies.hasRules() && state.partition.resumesFrom(state),
+            state.partition.alerts.needsMarks(),
+            !state.everOpened() && state.partition.source.mayHaveLostPosition(),
+            recorded == null ? () -> {} : () -> recorded.verify(identity, now));
     long highestSeen = state.partition.position.highestSeen();
     io.call(
         io::open,
-        () -> open(state, newTable, mayHaveMarks, needsMarks),
+        () -> open(state, opening),
         result -> result.ifPresent(opened -> opened(state, opened, highestSeen)),
         failure -> fail(state, failure));
   }
 
+  /** Null if the task makes no checks on its topics. */
+  private @Nullable IdentityRecord identityRecord(ChannelState state) {
+    SourceLogs logs = dependencies.logs();
+    if (logs == null || !state.partition.source.described()) {
+      return null;
+    }
+    ChannelKey key = state.key;
+    // A recreated topic's records may be routed to a table that the old one's never reached.
+    boolean anyTable = state.partition.routed();
+    return identities.computeIfAbsent(
+        new TopicInTable(key.topic(), key.table()),
+        unused ->
+            new IdentityRecord(
+                logs,
+                key.topic(),
+                dependencies.settings().topic(key.topic()),
+                () -> dependencies.channels().recordedIdentities(key, anyTable),
+                identity -> dependencies.channels().recordIdentity(key, identity)));
+  }
+
+  /** Keeps the identities of the open channels' topics on record, one at a time. */
+  void renewIdentities(Collection<PartitionState> partitions, long now) {
+    if (renewing || now < renewAt || identities.isEmpty()) {
+      return;
+    }
+    renewAt = now + RENEWAL_INTERVAL_MILLIS;
+    Set<TopicInTable> used = new HashSet<>();
+    for (PartitionState partition : partitions) {
+      for (ChannelState state : partition.channels()) {
+        used.add(new TopicInTable(state.key.topic(), state.key.table()));
+        IdentityRecord recorded = state.isOpen() ? identityRecord(state) : null;
+        String identity = checks.identity(state.key.topic());
+        if (!renewing && recorded != null && recorded.needsRenewal(identity, now)) {
+          renew(recorded, identity, now);
+        }
+      }
+    }
+    identities.keySet().retainAll(used);
+  }
+
+  /**
+   * No failure here fails the task: the table may be gone, and the next opening finds the cause.
+   */
+  private void renew(IdentityRecord recorded, String identity, long now) {
+    renewing = true;
+    io.open(
+        () -> {
+          long delay = RENEWAL_INTERVAL_MILLIS;
+          try {
+            recorded.verify(identity, now);
+          } catch (RuntimeException e) {
+            log.warn("Could not record a topic's identity, and will try again: {}", e.getMessage());
+            delay *= 60;
+          }
+          long next = now + delay;
+          io.onTaskThread(
+              () -> {
+                renewing = false;
+                renewAt = next;
+              });
+        });
+  }
+
   /** Runs on an open thread. */
-  private Optional<Opened> open(
-      ChannelState state, TableShape newTable, boolean mayHaveMarks, boolean needsMarks) {
+  private Optional<Opened> open(ChannelState state, Opening opening) {
+    TableShape newTable = opening.newTable();
     if (!state.isReleased() && dependencies.tables().describe(newTable.table()).isEmpty()) {
       if (!dependencies.settings().createsTables()) {
         throw Failure.fatal(
@@ -52,6 +157,10 @@ final class ChannelOpener {
                 .formatted(newTable.table(), DeliverySettings.AUTOCREATE));
       }
       dependencies.tables().create(newTable);
+      created.add(newTable.table());
+    }
+    if (!state.isReleased()) {
+      opening.verifyTopic().run();
     }
     // An open after the partition has left would only fence its next owner.
     if (state.isReleased()) {
@@ -61,16 +170,22 @@ final class ChannelOpener {
     try {
       OffsetToken token = OffsetToken.parse(channel.opened().token(), channel.name());
       OffsetToken bookmark =
-          mayHaveMarks && (needsMarks || token.mark() != null)
+          opening.mayHaveMarks() && (opening.needsMarks() || token.mark() != null)
               ? OffsetToken.parse(dependencies.channels().bookmarkToken(state.key), channel.name())
               : OffsetToken.NONE;
+      long lastStored =
+          opening.mayHaveLostPosition()
+                  && !created.contains(newTable.table())
+                  && channel.opened().token() == null
+              ? dependencies.channels().lastOffsetWithoutToken(state.key)
+              : -1;
       // Described after the open, so that any later DDL invalidates the channel and is noticed.
       TableShape shape =
           dependencies
               .tables()
               .prepareForWriting(newTable.table())
               .orElseThrow(() -> Failure.tryLater("The table was dropped"));
-      return Optional.of(new Opened(channel, shape, token, bookmark));
+      return Optional.of(new Opened(channel, shape, token, bookmark, lastStored));
     } catch (RuntimeException e) {
       channel.close();
       throw e;
@@ -91,6 +206,9 @@ final class ChannelOpener {
     ChannelSession session =
         new ChannelSession(channel, dependencies.layout().fitter(opened.shape()));
     long firstLost = state.opened(session, token, highestSeen, io.now());
+    if (opened.lastStored() >= 0) {
+      state.partition.source.checkLastStored(opened.lastStored(), state.key.table().toString());
+    }
     state.partition.channelOpened(state, opened.token(), opened.bookmark(), firstLost, io.now());
     reportSkippedRows(state, channel.opened(), firstOpen);
     if (takenOver) {

@@ -191,7 +191,8 @@ final class ChannelState {
 
   void add(long offset, Fit.Row row, long now) {
     if (filling == null) {
-      filling = new Batch(now);
+      filling = new Batch(now, partition.source.nextCheck());
+      partition.source.wasRead();
       usedAt = now;
     }
     filling.add(offset, row);
@@ -208,10 +209,17 @@ final class ChannelState {
     }
   }
 
-  /** The next batch, unless its token would pass an unacknowledged dead letter or match. */
+  /**
+   * The next batch, unless its topic has yet to be checked, or its token would pass an
+   * unacknowledged dead letter or match.
+   */
   @Nullable Batch nextToSend() {
     Batch batch = unsent.peek();
-    return batch != null && batch.lastOffset() < partition.appendLimit() ? unsent.remove() : null;
+    return batch != null
+            && partition.source.hasPassed(batch.check)
+            && batch.lastOffset() < partition.appendLimit()
+        ? unsent.remove()
+        : null;
   }
 
   /** Takes in a token that Snowflake has committed, and returns whether it is news. */
@@ -291,6 +299,10 @@ final class ChannelState {
 
   boolean hasUncommitted() {
     return !uncommitted.isEmpty();
+  }
+
+  boolean hasUnsent() {
+    return !unsent.isEmpty();
   }
 
   long oldestRowAgeMillis(long now) {

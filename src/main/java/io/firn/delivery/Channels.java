@@ -27,6 +27,22 @@ public interface Channels {
    */
   @Nullable String bookmarkToken(ChannelKey key);
 
+  /**
+   * The identities that were recorded for the key's topic and generation on its table.
+   *
+   * @param anyTable also those that this connector recorded on the schema's other tables
+   */
+  List<String> recordedIdentities(ChannelKey key, boolean anyTable);
+
+  /** Records which topic of that name the tokens on the key's table belong to. */
+  void recordIdentity(ChannelKey key, String identity);
+
+  /**
+   * The highest offset among the table's rows of the key's partition, if no channel has a token for
+   * them. It is -1 if there are none, or if the table cannot be queried.
+   */
+  long lastOffsetWithoutToken(ChannelKey key);
+
   /** The status of each channel, in order, in as few requests as the service allows. */
   List<Channel.Status> status(List<Channel> channels);
 

@@ -2,6 +2,7 @@ package io.firn.delivery;
 
 import io.firn.alert.Alerting;
 import io.firn.common.MetricsRegistry;
+import io.firn.delivery.source.SourceChecks;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -57,6 +58,7 @@ public final class Delivery {
   private final Alerting alerting;
   private final SinkTaskContext context;
   private final IoThreads io;
+  private final SourceChecks checks;
   private final ChannelOpener opener;
   private final TableEvolution evolution;
   private final RecordDispatcher dispatcher;
@@ -102,7 +104,9 @@ public final class Delivery {
     this.context = context;
     this.io = io;
     alerting = dependencies.alerting();
-    opener = new ChannelOpener(dependencies, io);
+    DeliverySettings settings = dependencies.settings();
+    checks = new SourceChecks(dependencies.logs(), settings::topic, settings.retryTimeout());
+    opener = new ChannelOpener(dependencies, io, checks);
     evolution = new TableEvolution(dependencies, io, opener);
     dispatcher =
         new RecordDispatcher(
@@ -139,7 +143,7 @@ public final class Delivery {
     for (TopicPartition id : assigned) {
       PartitionState partition =
           new PartitionState(
-              id, dependencies, metrics.forPartition(id.topic(), id.partition()), io.now());
+              id, dependencies, checks, metrics.forPartition(id.topic(), id.partition()), io.now());
       partitions.put(id, partition);
       publish(
           partition.metrics,
@@ -155,6 +159,7 @@ public final class Delivery {
     seekPending.clear();
     Set<PartitionState> touched = new LinkedHashSet<>();
     try {
+      dispatcher.dispatchHeld(touched, bufferFull(), now);
       dispatch(records, touched, now);
     } finally {
       // Also when a bad record fails the task, so that the rows before it are not forgotten.
@@ -163,9 +168,10 @@ public final class Delivery {
     bufferLimit = buffer.limit(metrics.get(Metric.BUFFERED_BYTES));
     alerting.poll();
     touched.forEach(partition -> partition.channels().forEach(sender::send));
-    evolution.startAlters(partitions.values());
+    boolean altering = evolution.startAlters(partitions.values(), now);
     // Updating every partition at each put would cost a busy task in proportion to their number.
     if (io.runCallbacks()
+        || altering
         || records.isEmpty()
         || now >= updateAllAt
         || bufferFull()
@@ -174,6 +180,10 @@ public final class Delivery {
     } else {
       touched.forEach(partition -> update(partition, now));
     }
+    SourceChecks.Check check = checks.begin(now);
+    if (check != null) {
+      io.poll(() -> ask(check));
+    }
     if (now >= commitRequestAllowedAt && alerting.wantsCommit()) {
       commitRequestAllowedAt = now + COMMIT_REQUEST_INTERVAL_MILLIS;
       context.requestCommit();
@@ -181,8 +191,19 @@ public final class Delivery {
     if (!records.isEmpty()) {
       sender.awaitEarlierAppends();
     }
-    boolean busy = pollSoon || sender.busy() || alerting.busy();
+    boolean busy = pollSoon || checks.busy() || sender.busy() || alerting.busy();
     context.timeout(busy ? BUSY_POLL_MILLIS : IDLE_POLL_MILLIS);
+  }
+
+  /** Runs on a poll thread. */
+  private void ask(SourceChecks.Check check) {
+    check.ask();
+    io.onTaskThread(
+        () -> {
+          checks.finish(check, io.now());
+          // The matches that it has released need not wait for the next put.
+          alerting.poll();
+        });
   }
 
   private void dispatch(Collection<SinkRecord> records, Set<PartitionState> touched, long now) {
@@ -223,6 +244,7 @@ public final class Delivery {
       }
     }
     rowsWaitingSince = waitingSince;
+    opener.renewIdentities(partitions.values(), now);
     boolean halfFull = metrics.get(Metric.BUFFERED_BYTES) >= bufferLimit / 2;
     snowflakeBehind = halfFull && !sender.keepingUp(oldestRowAge, now);
     if (!awaitingSnowflake.isEmpty()) {
@@ -236,17 +258,22 @@ public final class Delivery {
     if (!position.known()) {
       context.requestCommit();
     }
-    if (!position.known() || !partition.alerts.ready()) {
+    if (partition.alerts.recreated()) {
+      partition.source.failAsRecreated();
+    }
+    if (!partition.begin() || partition.source.failing()) {
+      setPaused(partition, true);
       pollSoon = true;
       return;
     }
+    position.held.dropUnlessAt(position.nextRow());
     if (!partition.matching.started()) {
       partition.matching.awaitToken(position.nextRow(), now);
     }
     partition.deadLetters.collect();
     partition.deadLetters.forgetBelow(partition.firstUnstored());
     boolean allOpen = updateChannels(partition, now);
-    boolean rowsBlocked = !allOpen || bufferFull();
+    boolean rowsBlocked = !allOpen || bufferFull() || !position.held.isEmpty();
     if (dependencies.hasRules() && partition.matching.started()) {
       boolean matchingBehind = partition.alerts.position() < position.nextRow();
       partition.turns.update(
@@ -309,13 +336,12 @@ public final class Delivery {
       if (partition == null) {
         continue;
       }
-      long offset =
-          partition.offsetToCommit(
-              entry.getValue().offset(), seekPending.contains(partition), io.now());
-      if (offset == ReadPosition.NONE) {
+      OffsetAndMetadata offset =
+          partition.toCommit(entry.getValue().offset(), seekPending.contains(partition), io.now());
+      if (offset == null) {
         complete = false;
       } else {
-        offsets.put(partition.id, new OffsetAndMetadata(offset, partition.alerts.commitMetadata()));
+        offsets.put(partition.id, offset);
       }
     }
     return complete ? offsets : Map.of();
@@ -342,6 +368,7 @@ public final class Delivery {
     if (paused.remove(partition)) {
       partition.metrics.add(Metric.PAUSED_PARTITIONS, -1);
     }
+    dispatcher.forget(partition);
     partition.close();
   }
 

@@ -1,6 +1,7 @@
 package io.firn.delivery;
 
 import io.firn.alert.Alerting;
+import io.firn.delivery.source.SourceLogs;
 import io.firn.schema.Layout;
 import io.firn.schema.Tables;
 import java.time.Duration;
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * All that delivery works with.
  *
  * @param flushLag how long the channels may hold a row before they send it
+ * @param logs null to make no checks on the topics
  */
 public record DeliveryDependencies(
     DeliverySettings settings,
@@ -19,6 +21,7 @@ public record DeliveryDependencies(
     Layout layout,
     Tables tables,
     Channels channels,
+    @Nullable SourceLogs logs,
     Alerting alerting) {
 
   /** The channel for a partition's records that the transforms left with this topic. */

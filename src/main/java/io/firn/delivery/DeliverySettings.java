@@ -9,10 +9,12 @@ import static org.apache.kafka.common.config.ConfigDef.Type.STRING;
 
 import io.firn.common.SettingGroup;
 import io.firn.common.SettingsReader;
+import io.firn.delivery.source.TopicSettings;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.kafka.common.config.AbstractConfig;
@@ -21,9 +23,13 @@ import org.apache.kafka.common.config.AbstractConfig;
 public final class DeliverySettings {
   public static final SettingGroup KEYS = new SettingGroup("Delivery");
   public static final String GENERATION =
-      KEYS.key("firn.generation", LIST, "", MEDIUM)
+      KEYS.key(TopicSettings.GENERATION, LIST, "", MEDIUM)
           .doc(
-              "Raise a topic's number, as in `orders:1`, after the topic was recreated or the connector moved to another cluster. The topic then gets fresh channels and alert ids, and starts from the consumer group's offsets. Never lower it.");
+              "Raising a topic's number gives it fresh channels and alert ids. With `orders:1:earliest` it is then loaded from its start, as after it was recreated. With `orders:1` it starts from the consumer group's offsets, as after a move to a mirror. Never lower it.");
+  private static final String RESTORED =
+      KEYS.key(TopicSettings.RESTORED, LIST, "", LOW)
+          .doc(
+              "Topics that were replaced by a copy with the same offsets, so that their tokens still hold. Write each as `orders:ID`, with the id that the failed task gives.");
   static final String BUFFER_BYTES =
       KEYS.key("firn.buffer.bytes", LONG, 0L, MEDIUM)
           .atLeast(0)
@@ -47,9 +53,13 @@ public final class DeliverySettings {
           .doc(
               "`snowflake` creates a topic's table when it is missing, and `none` fails the task instead. `iceberg` is refused.");
 
-  private static final Pattern GENERATION_ENTRY = Pattern.compile("([\\w.-]+)\\s*:\\s*(\\d{1,9})");
+  private static final String TOPIC = "([\\w.-]+)\\s*:\\s*";
+  private static final Pattern GENERATION_ENTRY =
+      Pattern.compile(TOPIC + "(\\d{1,9})(\\s*:\\s*(?i:earliest))?");
+  private static final Pattern RESTORED_ENTRY = Pattern.compile(TOPIC + "([\\w:-]+)");
 
-  private final Map<String, Integer> generations;
+  private final Map<String, MatchResult> generations;
+  private final Map<String, MatchResult> restored;
   private final long bufferBytes;
   private final Duration stallTimeout;
   private final Duration retryTimeout;
@@ -59,7 +69,13 @@ public final class DeliverySettings {
 
   public DeliverySettings(SettingsReader settings) {
     AbstractConfig config = settings.values(KEYS);
-    generations = readGenerations(settings, config.getList(GENERATION));
+    generations =
+        readByTopic(
+            settings,
+            GENERATION,
+            GENERATION_ENTRY,
+            "topic:number, for example orders:1 or orders:1:earliest");
+    restored = readByTopic(settings, RESTORED, RESTORED_ENTRY, "topic:id");
     bufferBytes = config.getLong(BUFFER_BYTES);
     stallTimeout = Duration.ofMillis(config.getLong(STALL_TIMEOUT));
     retryTimeout = Duration.ofMillis(config.getLong(RETRY_TIMEOUT));
@@ -68,30 +84,37 @@ public final class DeliverySettings {
     jmx = config.getBoolean(JMX);
   }
 
-  private static Map<String, Integer> readGenerations(
-      SettingsReader settings, List<String> entries) {
+  private static Map<String, MatchResult> readByTopic(
+      SettingsReader settings, String key, Pattern format, String example) {
     List<String> topics = settings.list("topics");
-    Map<String, Integer> generations = new HashMap<>();
-    for (String entry : entries) {
-      Matcher parts = GENERATION_ENTRY.matcher(entry);
-      if (!parts.matches()
-          || generations.put(parts.group(1), Integer.valueOf(parts.group(2))) != null) {
+    Map<String, MatchResult> byTopic = new HashMap<>();
+    for (String entry : settings.list(key)) {
+      Matcher parts = format.matcher(entry);
+      if (!parts.matches() || byTopic.put(parts.group(1), parts.toMatchResult()) != null) {
         settings.problem(
-            GENERATION,
-            "'%s' is wrong. Write each topic once, as topic:number, for example orders:1."
-                .formatted(entry));
+            key, "'%s' is wrong. Write each topic once, as %s.".formatted(entry, example));
       } else if (!topics.isEmpty() && !topics.contains(parts.group(1))) {
         settings.problem(
-            GENERATION,
+            key,
             "'%s' is not in topics. Name the topic as Kafka does, before any transform."
                 .formatted(parts.group(1)));
       }
     }
-    return generations;
+    return byTopic;
   }
 
   public int generation(String topic) {
-    return generations.getOrDefault(topic, 0);
+    MatchResult entry = generations.get(topic);
+    return entry == null ? 0 : Integer.parseInt(entry.group(2));
+  }
+
+  TopicSettings topic(String topic) {
+    MatchResult entry = generations.get(topic);
+    MatchResult copy = restored.get(topic);
+    return new TopicSettings(
+        generation(topic),
+        entry != null && entry.group(3) != null,
+        copy == null ? null : copy.group(2));
   }
 
   /** The limit that the user set, or 0. */

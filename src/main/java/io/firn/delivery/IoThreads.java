@@ -36,8 +36,8 @@ class IoThreads implements AutoCloseable {
   IoThreads(String task) {
     opens = Threads.pool("firn-open-" + task, 16);
     appends = Threads.pool("firn-append-" + task, 1);
-    // One status call, one early flush and one flush at close.
-    polls = Threads.pool("firn-poll-" + task, 3);
+    // One status call, one check on the topics, one early flush and one flush at close.
+    polls = Threads.pool("firn-poll-" + task, 4);
   }
 
   /** Runs opens and DDL, several at a time. */
@@ -50,7 +50,7 @@ class IoThreads implements AutoCloseable {
     appends.execute(job);
   }
 
-  /** Runs status calls and flushes, which must not queue behind hundreds of opens. */
+  /** Runs status calls, checks and flushes, which must not queue behind hundreds of opens. */
   void poll(Runnable job) {
     polls.execute(job);
   }

@@ -49,15 +49,21 @@ final class MatchingStart {
    * @param rowsFollowToken whether rows resume after the token, whatever the group's offset is
    */
   void firstChannelOpened(
-      OffsetToken token, OffsetToken bookmark, boolean rowsFollowToken, long nextRow, long now) {
+      OffsetToken token,
+      OffsetToken bookmark,
+      boolean rowsFollowToken,
+      long groupOffset,
+      long nextRow,
+      long now) {
     List<String> marks = Stream.of(token.mark(), bookmark.mark()).filter(Objects::nonNull).toList();
     if (rowsFollowToken && token.mark() == null) {
       // A plain 41 says that the matches up to 41 are dealt with, so it outranks a bookmark.
-      cover(token.offset() + 1);
+      cover(Math.max(token.offset() + 1, nextRow));
     } else if (marks.isEmpty()) {
       cover(nextRow);
     } else {
-      start(nextRow, marks);
+      // Release 0.1.0 held the group's offset back for what it owed, and let the token run ahead.
+      start(Math.min(groupOffset, nextRow), marks);
       holdCommitsUntil = now + LONGEST_COMMIT_HOLD_MILLIS;
     }
   }

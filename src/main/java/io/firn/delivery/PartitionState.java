@@ -4,12 +4,16 @@ import io.firn.alert.Alerting;
 import io.firn.common.Failure;
 import io.firn.common.MetricsRegistry;
 import io.firn.delivery.Delivery.Metric;
+import io.firn.delivery.source.SourceChecks;
+import io.firn.delivery.source.SourcePartition;
+import io.firn.delivery.source.TopicSettings;
 import io.firn.row.TableName;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class PartitionState {
   final TopicPartition id;
   final Alerting.Partition alerts;
+  final SourcePartition source;
   final ReadPosition position;
   final ReadTurns turns;
   final MatchingStart matching;
@@ -40,12 +45,16 @@ final class PartitionState {
   private boolean firstChannelOpened;
   private boolean resumedFromToken;
 
+  /** Where the consumer stood at the assignment, or NONE until the partition has begun. */
+  private long assignedAt = ReadPosition.NONE;
+
   /** Where the next generation should start, once a recreated log has failed the task. */
   private long restartAt = ReadPosition.NONE;
 
   PartitionState(
       TopicPartition id,
       DeliveryDependencies dependencies,
+      SourceChecks checks,
       MetricsRegistry<Metric> metrics,
       long now) {
     this.id = id;
@@ -53,13 +62,54 @@ final class PartitionState {
     this.metrics = metrics;
     String renamed = dependencies.routing().renamedTopic(id.topic());
     routed = renamed == null;
-    alerts = dependencies.alerting().open(id, dependencies.settings().generation(id.topic()));
-    position = new ReadPosition(alerts);
+    TopicSettings topic = dependencies.settings().topic(id.topic());
+    alerts = dependencies.alerting().open(id, topic.generation(), topic.earliest());
+    String table =
+        renamed == null
+            ? "routed"
+            : Integer.toHexString(dependencies.layout().tableFor(renamed).toString().hashCode());
+    source = checks.open(id, table, alerts, this::waitingAt);
+    position = new ReadPosition(alerts, source);
     matching = new MatchingStart(alerts, routed, now);
     turns = new ReadTurns(now);
     deadLetters = new DeadLetters(id);
     if (renamed != null) {
       channelFor(renamed);
+    }
+  }
+
+  private long waitingAt() {
+    return position.waitingAt();
+  }
+
+  boolean routed() {
+    return routed;
+  }
+
+  /** Returns false until the group's offset is known and Kafka has described the log. */
+  boolean begin() {
+    if (assignedAt == ReadPosition.NONE && position.known() && alerts.ready() && source.ready()) {
+      assignedAt = position.nextRow();
+      if (routed) {
+        resume(-1);
+      } else if (source.described()) {
+        position.advanceRows(source.bounds().start());
+      }
+    }
+    return assignedAt != ReadPosition.NONE;
+  }
+
+  /** The token outranks the group, whose offset may have expired and been reset to the end. */
+  private void resume(long token) {
+    if (source.described()) {
+      long offset = source.resumeAt(token, assignedAt);
+      if (token < source.bounds().end()) {
+        position.resumeRows(offset);
+        return;
+      }
+    }
+    if (token >= 0 || source.mustReadFromZero()) {
+      position.rewindRows(token + 1);
     }
   }
 
@@ -94,11 +144,12 @@ final class PartitionState {
     if (resumesFrom(channel)) {
       firstChannelOpened = true;
       resumedFromToken = !routed && token.offset() >= 0;
-      if (resumedFromToken) {
-        // The token outranks the group, whose offset may have expired and been reset to the end.
-        position.rewindRows(token.offset() + 1);
+      long groupOffset = position.nextRow();
+      if (!routed) {
+        resume(token.offset());
       }
-      matching.firstChannelOpened(token, bookmark, resumedFromToken, position.nextRow(), now);
+      matching.firstChannelOpened(
+          token, bookmark, resumedFromToken, groupOffset, position.nextRow(), now);
     }
     position.tokenFound(token.offset(), !routed);
   }
@@ -109,9 +160,14 @@ final class PartitionState {
    * @param assigned all of the task's partitions, which a recreated topic also concerns
    */
   ReadPosition.Use read(SinkRecord record, long offset, Collection<PartitionState> assigned) {
+    source.wasRead();
+    if (source.failing()) {
+      return ReadPosition.Use.NO_ROW;
+    }
     if (!position.known() || offset < position.next()) {
       if (resumedFromToken || position.hasRead()) {
-        throw recreatedLog(offset, assigned);
+        source.failAsTruncated(recreatedLog(offset, assigned));
+        return ReadPosition.Use.NO_ROW;
       }
       // The group's offset was beyond the log's end, and no token says that this is another log.
       position.startAt(offset);
@@ -155,36 +211,42 @@ final class PartitionState {
     restartAt = 0;
   }
 
+  boolean allChannelsOpen() {
+    return channels().stream().allMatch(ChannelState::isOpen);
+  }
+
   /** A batch that ends at 41 may be appended once this is 42 or more. */
   long appendLimit() {
     return Math.min(deadLetters.firstUnacknowledged(), alerts.journaledBelow());
   }
 
   /**
-   * The offset to commit, or {@link ReadPosition#NONE} if there must be no commit now.
+   * What to commit, or null if there must be no commit now.
    *
    * @param consumed Connect's own position, above which it ignores a commit
    * @param seekPending whether Connect has yet to apply the last seek, so that its position is
    *     stale
    */
-  long offsetToCommit(long consumed, boolean seekPending, long now) {
+  @Nullable OffsetAndMetadata toCommit(long consumed, boolean seekPending, long now) {
     if (!position.known()) {
       position.startAt(consumed);
     }
-    if (!alerts.ready()) {
-      return ReadPosition.NONE;
+    if (!alerts.ready() || !source.ready()) {
+      return null;
     }
-    if (restartAt != ReadPosition.NONE) {
-      return Math.min(restartAt, consumed);
+    if (restartAt != ReadPosition.NONE || source.recreated()) {
+      long offset = source.recreated() ? 0 : Math.min(restartAt, consumed);
+      return new OffsetAndMetadata(offset, alerts.commitMetadata());
     }
     if (!seekPending) {
       position.consumedUpTo(consumed);
     }
     if (matching.holdsCommits(now)) {
-      return ReadPosition.NONE;
+      return null;
     }
     long limit = Math.min(firstUnstored(), deadLetters.firstUnacknowledged());
-    return Math.min(consumed, Math.min(limit, matching.commitLimit()));
+    long allowed = Math.min(consumed, Math.min(limit, matching.commitLimit()));
+    return source.commit(allowed, alerts.commitMetadata());
   }
 
   /** The lowest offset that a rewind may still go back to for a row. */
@@ -214,6 +276,7 @@ final class PartitionState {
   void close() {
     channels().forEach(ChannelState::release);
     metrics.withdraw();
+    source.close();
     alerts.close();
   }
 }

@@ -1,6 +1,8 @@
 package io.firn.delivery;
 
 import io.firn.alert.Alerting;
+import io.firn.delivery.source.HeldRecords;
+import io.firn.delivery.source.SourcePartition;
 import org.apache.kafka.connect.sink.SinkRecord;
 
 /**
@@ -20,7 +22,10 @@ final class ReadPosition {
     NO_ROW
   }
 
+  final HeldRecords held = new HeldRecords();
+
   private final Alerting.Partition alerts;
+  private final SourcePartition source;
 
   /** The consumer's position, or NONE until the first commit or record reveals it. */
   private long next = NONE;
@@ -37,14 +42,15 @@ final class ReadPosition {
    * A token that the log has yet to be seen to reach. With token 99 the records up to 99 are
    * dropped as stored, which would silently lose a recreated topic of 5 records. So the consumer
    * first seeks to 99. In the short log that falls back to the start, and the arrival of offset 0
-   * shows it.
+   * shows it. Where Kafka can be asked for the log's end, only a token beyond that needs this.
    */
   private long unverifiedToken = NONE;
 
   /** Whether that token covers all of the partition's rows, and not just those of one table. */
   private boolean tokenCoversPartition;
 
-  ReadPosition(Alerting.Partition alerts) {
+  ReadPosition(Alerting.Partition alerts, SourcePartition source) {
+    this.source = source;
     this.alerts = alerts;
   }
 
@@ -87,15 +93,31 @@ final class ReadPosition {
     nextRow = Math.min(nextRow, offset);
   }
 
+  /** Rows go on from this offset, whether it is ahead of the consumer or behind it. */
+  void resumeRows(long offset) {
+    nextRow = offset;
+  }
+
+  /** The consumer's position if the rows have reached it, and otherwise NONE. */
+  long waitingAt() {
+    return next == nextRow ? next : NONE;
+  }
+
+  /** The log is known to end here or later. */
+  private long knownEnd() {
+    return Math.max(highestSeen + 1, source.described() ? source.bounds().end() : 0);
+  }
+
   void advanceRows(long offset) {
     nextRow = Math.max(nextRow, offset);
   }
 
   /** A channel was opened with this token. */
   void tokenFound(long token, boolean coversPartition) {
-    if (token > highestSeen && token >= Math.min(nextRow, alerts.position())) {
+    if (token >= knownEnd() && token >= Math.min(nextRow, alerts.position())) {
       unverifiedToken = Math.max(unverifiedToken, token);
       tokenCoversPartition = coversPartition;
+      held.clear();
     } else if (coversPartition) {
       advanceRows(token + 1);
     }
@@ -116,6 +138,9 @@ final class ReadPosition {
     if (nextRow < readFrom) {
       return Use.ROW_AFTER_REWIND;
     }
+    if (offset > nextRow) {
+      source.skippedFrom(nextRow, true);
+    }
     nextRow = offset;
     return Use.ROW;
   }
@@ -128,8 +153,12 @@ final class ReadPosition {
     long readFrom = next;
     if (consumed > readFrom) {
       movePast(consumed - 1);
-      if (nextRow >= readFrom) {
-        advanceRows(consumed);
+      // This commit may be the task's last, so it does not wait to hear why they were skipped.
+      if (readFrom <= nextRow && nextRow < consumed) {
+        source.skippedFrom(nextRow, false);
+        nextRow = consumed;
+      } else if (held.extend(readFrom, consumed)) {
+        source.skippedFrom(readFrom, false);
       }
     }
     if (readFrom <= alerts.position() && alerts.position() <= consumed) {
@@ -150,9 +179,14 @@ final class ReadPosition {
 
   /** The offset that the caller must now seek to, or NONE if the consumer is there already. */
   long seek(boolean matchesOnly) {
-    long wanted = matchesOnly ? alerts.position() : Math.min(nextRow, alerts.position());
+    if (source.described() && alerts.position() < source.bounds().start()) {
+      // A seek to before the log's start would fall to auto.offset.reset.
+      alerts.advanceTo(source.bounds().start());
+    }
+    long rows = held.isEmpty() ? nextRow : held.until();
+    long wanted = matchesOnly ? alerts.position() : Math.min(rows, alerts.position());
     // A seek may go forward, but only as far as the log is known to reach.
-    long farthest = Math.max(next, highestSeen + 1);
+    long farthest = Math.max(next, knownEnd());
     long target = unverifiedToken != NONE ? unverifiedToken : Math.min(wanted, farthest);
     if (target == next) {
       return NONE;

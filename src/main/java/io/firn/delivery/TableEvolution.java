@@ -8,6 +8,7 @@ import io.firn.schema.TableShape;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -25,6 +26,12 @@ final class TableEvolution {
   /** Describing costs a rewind, so a stream of tolerated bad records causes it only this often. */
   private static final long DESCRIBE_INTERVAL_MILLIS = 5000;
 
+  /** Rows that are not appended by then are dropped at the ALTER, and read again. */
+  private static final long APPEND_WAIT_MILLIS = 2000;
+
+  /** An ALTER that waits for earlier rows, which a check or the journal is holding back. */
+  private record QueuedAlter(List<ChannelState> affected, long latestAt, Runnable start) {}
+
   private record PendingAlter(
       ChannelState first, ChannelSession session, List<SinkRecord> records) {}
 
@@ -34,6 +41,8 @@ final class TableEvolution {
 
   /** What the current put needs of each table. */
   private final Map<TableName, PendingAlter> pending = new LinkedHashMap<>();
+
+  private final List<QueuedAlter> queued = new ArrayList<>();
 
   TableEvolution(DeliveryDependencies dependencies, IoThreads io, ChannelOpener opener) {
     this.dependencies = dependencies;
@@ -55,8 +64,11 @@ final class TableEvolution {
     }
   }
 
-  /** Starts one ALTER for each table that this put's records need changed. */
-  void startAlters(Collection<PartitionState> partitions) {
+  /**
+   * Starts one ALTER for each table that this put's records need changed, and says if there is any.
+   */
+  boolean startAlters(Collection<PartitionState> partitions, long now) {
+    boolean any = !pending.isEmpty();
     pending.forEach(
         (table, alter) -> {
           List<ChannelState> affected = new ArrayList<>();
@@ -69,17 +81,28 @@ final class TableEvolution {
           SchemaChange change = alter.session().fitter.changeFor(alter.records());
           TableShape known = alter.session().fitter.shape();
           PartitionState cause = alter.first().partition;
-          io.call(
-              // After the queued appends, so that the flush includes them.
-              job -> io.append(() -> io.open(job)),
-              () -> alter(known, change),
-              added -> {
-                cause.metrics.add(Metric.COLUMNS_ADDED, added);
-                affected.forEach(ChannelState::reopen);
-              },
-              failure -> affected.forEach(state -> opener.fail(state, failure)));
+          Runnable start =
+              () ->
+                  io.call(
+                      // After the queued appends, so that the flush includes them.
+                      job -> io.append(() -> io.open(job)),
+                      () -> alter(known, change),
+                      added -> {
+                        cause.metrics.add(Metric.COLUMNS_ADDED, added);
+                        affected.forEach(ChannelState::reopen);
+                      },
+                      failure -> affected.forEach(state -> opener.fail(state, failure)));
+          queued.add(new QueuedAlter(affected, now + APPEND_WAIT_MILLIS, start));
         });
     pending.clear();
+    for (Iterator<QueuedAlter> all = queued.iterator(); all.hasNext(); ) {
+      QueuedAlter alter = all.next();
+      if (now >= alter.latestAt() || alter.affected().stream().noneMatch(ChannelState::hasUnsent)) {
+        all.remove();
+        alter.start().run();
+      }
+    }
+    return any;
   }
 
   /** Runs on an open thread. Returns the number of columns added. */

@@ -110,7 +110,7 @@ final class ClientConfigs {
     } else if (!settings.hasOwnBrokers()) {
       problems.put(
           KafkaSettings.BOOTSTRAP,
-          "Rules need Kafka clients of Firn's own, and this worker's command line names no properties file to take their settings from. Set this to the brokers, and give any login as firn.kafka.security.protocol, firn.kafka.sasl.mechanism and firn.kafka.sasl.jaas.config.");
+          "Rules, and the checks on topics, need Kafka clients of Firn's own, and this worker's command line names no properties file to take their settings from. Set this to the brokers, and give any login as firn.kafka.security.protocol, firn.kafka.sasl.mechanism and firn.kafka.sasl.jaas.config.");
     }
     return problems;
   }
@@ -171,6 +171,11 @@ final class ClientConfigs {
   /** The group of the consumer that Connect gives the task. */
   String sinkGroup() {
     return ofTask("consumer").getOrDefault("group.id", "connect-" + settings.connector()).strip();
+  }
+
+  /** Whether anyone has chosen that consumer's isolation level. */
+  boolean hasSinkIsolation() {
+    return ofTask("consumer").containsKey(ISOLATION) || settings.own().containsKey(ISOLATION);
   }
 
   /** The level of that consumer. Where the worker's file is hidden, the user can state it. */

@@ -4,13 +4,14 @@ import com.google.common.base.Suppliers;
 import io.firn.alert.SourceTopics;
 import io.firn.alert.journal.Journal;
 import io.firn.common.Failure;
+import io.firn.delivery.source.SourceLogs;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.Supplier;
 
 /**
- * Gives alerting its access to Kafka. Nothing is read and nothing connects before the first call on
- * what this returns, and whoever asks for a thing closes it.
+ * Gives delivery and alerting their access to Kafka. Nothing is read and nothing connects before
+ * the first call on what this returns, and whoever asks for a thing closes it.
  *
  * <pre>{@code
  * KafkaClients kafka = new KafkaClients(config.kafka());
@@ -59,6 +60,10 @@ public final class KafkaClients {
 
   public Journal journal() {
     return new KafkaJournal(settings, configs);
+  }
+
+  public SourceLogs sourceLogs() {
+    return new KafkaSourceLogs(configs);
   }
 
   public SourceTopics sourceTopics() {

@@ -8,6 +8,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toMap;
 
 import com.google.common.base.Suppliers;
+import com.google.common.collect.Maps;
 import io.firn.alert.SourceTopics;
 import java.time.Duration;
 import java.util.Collection;
@@ -66,16 +67,15 @@ final class KafkaSourceTopics implements SourceTopics {
 
   @Override
   public Map<String, Integer> subscription() {
-    lastSubscription = call(() -> existing(subscribed.get()));
+    lastSubscription = call(() -> existing(admin.get(), subscribed.get()));
     lastSubscriptionNanos = System.nanoTime();
     return lastSubscription.values().stream()
         .collect(toMap(TopicDescription::name, topic -> topic.partitions().size()));
   }
 
-  private Map<String, TopicDescription> existing(Collection<String> topics) {
+  static Map<String, TopicDescription> existing(Admin admin, Collection<String> topics) {
     Map<String, TopicDescription> found = new HashMap<>();
     admin
-        .get()
         .describeTopics(topics)
         .topicNameValues()
         .forEach(
@@ -104,7 +104,7 @@ final class KafkaSourceTopics implements SourceTopics {
         System.nanoTime() - lastSubscriptionNanos < SAME_MOMENT.toNanos()
                 && lastSubscription.keySet().containsAll(names)
             ? lastSubscription
-            : existing(names);
+            : existing(admin.get(), names);
     List<TopicPartition> present =
         partitions.stream().filter(partition -> exists(partition, topics)).toList();
     ListOffsetsResult starts = listOffsets(present, OffsetSpec.earliest());
@@ -145,21 +145,25 @@ final class KafkaSourceTopics implements SourceTopics {
 
   @Override
   public Map<TopicPartition, String> commitMetadata(Set<TopicPartition> partitions) {
-    String group = configs.get().sinkGroup();
+    return Maps.transformValues(
+        committed(admin.get(), configs.get().sinkGroup(), partitions), OffsetAndMetadata::metadata);
+  }
+
+  static Map<TopicPartition, OffsetAndMetadata> committed(
+      Admin admin, String group, Set<TopicPartition> partitions) {
     Map<TopicPartition, OffsetAndMetadata> offsets =
         attempt(
             "read the connector's committed offsets",
             Acl.toJoin(group),
-            () ->
-                await(admin.get().listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata()));
-    Map<TopicPartition, String> metadata = new HashMap<>();
+            () -> await(admin.listConsumerGroupOffsets(group).partitionsToOffsetAndMetadata()));
+    Map<TopicPartition, OffsetAndMetadata> found = new HashMap<>();
     for (TopicPartition partition : partitions) {
       OffsetAndMetadata offset = offsets.get(partition);
       if (offset != null) {
-        metadata.put(partition, offset.metadata());
+        found.put(partition, offset);
       }
     }
-    return metadata;
+    return found;
   }
 
   private static <T> T call(Supplier<T> calls) {

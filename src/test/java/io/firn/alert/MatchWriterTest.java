@@ -23,7 +23,7 @@ class MatchWriterTest {
   private final List<String> covered = new ArrayList<>();
   private final MatchWriter writer =
       new MatchWriter(new JournalAccess(journal(), format, 1, () -> 0), Runnable::run, () -> 0);
-  private final MatchWriter.Queue queue = writer.queue(new Source("t", 0, ""), 0);
+  private final MatchWriter.Queue queue = writer.queue(new Source("t", 0, ""), 0, false);
 
   @Test
   void aRuleCoversOnlyOffsetsThatItWasRunningFor() {
@@ -38,6 +38,21 @@ class MatchWriterTest {
     assertThat(covered)
         .containsExactly(
             "old 100-1011", "new 1050-1051", "new 1051-1071", "new 2000-2001", "old 1011-2011");
+  }
+
+  @Test
+  void aReleaseLetsGoOnlyTheMatchesTakenBeforeItsHold() {
+    queue.restart(0);
+    queue.hold().run();
+    add("r", Match.FROM_THE_START, 1);
+    Runnable release = queue.hold();
+    add("r", Match.FROM_THE_START, 2);
+    writer.send();
+    assertThat(covered).isEmpty();
+    release.run();
+    writer.send();
+    assertThat(covered).containsExactly("r 0-2");
+    assertThat(queue.firstUnacknowledged()).isEqualTo(2);
   }
 
   /** Each reload makes a new definition. */

@@ -94,6 +94,9 @@ class FirnSinkConnectorTest {
         "snowflake.private.key=${file:/secrets:key} | snowflake.private.key | config.providers lists 'file'",
         "snowflake.topic2table.map=orders | snowflake.topic2table.map | topic:table",
         RULE + "value.amount = 8 | transforms.a.rules.r.when | ==",
+        RULE
+            + "true; transforms.a.plugin.version=0.0.9 | transforms.a.plugin.version | connector.plugin.version",
+        "firn.generation=orders:1:latest | firn.generation | orders:1:earliest",
         RULE + "true; topics=alerts | firn.alerts.table | Topic alerts goes to this table",
         "transforms=r; transforms.r.type=RegexRouter; transforms.r.regex=(.*); transforms.r.replacement=$2 | transforms | No group 2",
       })

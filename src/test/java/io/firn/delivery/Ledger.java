@@ -16,6 +16,8 @@ final class Ledger {
   private record Entry(
       TopicPartition partition, long offset, String id, String table, boolean bad, boolean match) {}
 
+  private static final TopicPartition GONE = new TopicPartition("gone", 0);
+
   private final World world;
   private final Set<String> journaled;
   private final boolean rules;
@@ -39,6 +41,20 @@ final class Ledger {
     String table = world.scenario.routed ? (String) value.get("to") : "T0";
     boolean bad = value.get("n") instanceof String || value.containsKey("refused");
     entries.add(new Entry(partition, record.kafkaOffset(), id, table, bad, match));
+  }
+
+  /** The topic's records so far have all arrived, and their offsets are about to be used again. */
+  void recreating(String topic) {
+    entries.replaceAll(
+        entry ->
+            entry.partition.topic().equals(topic)
+                ? new Entry(GONE, Long.MAX_VALUE, entry.id, entry.table, entry.bad, entry.match)
+                : entry);
+  }
+
+  /** The operator has agreed to go on without these records. */
+  void forgive(TopicPartition partition, long from, long to) {
+    entries.removeIf(e -> e.partition.equals(partition) && from <= e.offset && e.offset < to);
   }
 
   void checkToken(ChannelKey key, String token) {
@@ -67,8 +83,7 @@ final class Ledger {
         // Release 0.1.0 kept what it still owed in its marks.
         require(
             isJournaled(entry)
-                || ModelJournal.METADATA_OF_0_1_0.equals(
-                    world.log.groupMetadata.get(entry.partition)),
+                || ModelJournal.isOf010(world.log.groupMetadata.get(entry.partition)),
             "the group has passed the match",
             entry.id);
       }

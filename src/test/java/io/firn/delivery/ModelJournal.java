@@ -6,9 +6,9 @@ import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableSet;
+import java.util.NavigableMap;
 import java.util.Set;
-import java.util.TreeSet;
+import java.util.TreeMap;
 import java.util.function.LongSupplier;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
@@ -46,6 +46,10 @@ final class ModelJournal {
     return record.value() instanceof Map<?, ?> value && value.get("n") instanceof Long n && n >= 7;
   }
 
+  static boolean isOf010(String metadata) {
+    return metadata != null && metadata.matches(METADATA_OF_0_1_0 + "(;.*)?");
+  }
+
   Alerting newTask() {
     return new Task();
   }
@@ -54,7 +58,7 @@ final class ModelJournal {
     private final List<Matcher> matchers = new ArrayList<>();
 
     @Override
-    public Partition open(TopicPartition partition, int generation) {
+    public Partition open(TopicPartition partition, int generation, boolean earliest) {
       Matcher matcher = new Matcher(partition);
       matchers.add(matcher);
       return matcher;
@@ -104,10 +108,17 @@ final class ModelJournal {
     public void close() {}
   }
 
+  private record Taken(String id, long number) {}
+
   private final class Matcher implements Alerting.Partition {
     private final TopicPartition partition;
     private final boolean needsMarks;
-    private final NavigableSet<Long> unacknowledged = new TreeSet<>();
+    private final int incarnation;
+    private final NavigableMap<Long, Taken> unacknowledged = new TreeMap<>();
+
+    /** How many matches may have been taken for one still to be acknowledged. */
+    private long released = Long.MAX_VALUE;
+
     private boolean ready;
     private boolean closed;
     private long position = Long.MAX_VALUE;
@@ -115,12 +126,16 @@ final class ModelJournal {
 
     Matcher(TopicPartition partition) {
       this.partition = partition;
-      needsMarks = METADATA_OF_0_1_0.equals(world.log.groupMetadata.get(partition));
+      incarnation = world.log.incarnation(partition.topic());
+      needsMarks = isOf010(world.log.groupMetadata.get(partition));
     }
 
     void acknowledge(int count) {
       for (int i = 0; i < count && !unacknowledged.isEmpty(); i++) {
-        matches.add(World.id(partition.topic(), partition.partition(), unacknowledged.pollFirst()));
+        if (unacknowledged.firstEntry().getValue().number() >= released) {
+          return;
+        }
+        matches.add(unacknowledged.pollFirstEntry().getValue().id());
       }
     }
 
@@ -159,8 +174,8 @@ final class ModelJournal {
       if (offset == position) {
         position++;
         if (isMatch(record)) {
-          unacknowledged.add(offset);
-          matched++;
+          String id = (String) ((Map<?, ?>) record.value()).get("id");
+          unacknowledged.put(offset, new Taken(id, matched++));
         }
       }
     }
@@ -170,7 +185,8 @@ final class ModelJournal {
       requireReady();
       if (offset > position) {
         for (SinkRecord passed : world.log.records(partition).subMap(position, offset).values()) {
-          if (world.scenario.transform(passed) != null) {
+          if (world.scenario.transform(passed) != null
+              && incarnation == world.log.incarnation(partition.topic())) {
             throw new AssertionError("Matching skipped " + partition + "@" + passed.kafkaOffset());
           }
         }
@@ -180,7 +196,19 @@ final class ModelJournal {
 
     @Override
     public long journaledBelow() {
-      return !started() ? 0 : unacknowledged.isEmpty() ? position : unacknowledged.first();
+      return !started() ? 0 : unacknowledged.isEmpty() ? position : unacknowledged.firstKey();
+    }
+
+    @Override
+    public Runnable holdMatches() {
+      long taken = matched;
+      released = Math.min(released, taken);
+      return () -> released = Math.max(released, taken);
+    }
+
+    @Override
+    public boolean recreated() {
+      return false;
     }
 
     @Override

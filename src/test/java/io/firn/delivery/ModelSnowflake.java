@@ -29,6 +29,10 @@ public final class ModelSnowflake implements Tables, Channels {
   public final Map<TableName, List<Map<String, Object>>> rows = new LinkedHashMap<>();
   public final Map<ChannelKey, Stored> channels = new LinkedHashMap<>();
   public final Set<TableName> unreachable = new HashSet<>();
+
+  /** By the key of the topic's first partition. */
+  final Map<ChannelKey, String> identities = new HashMap<>();
+
   int alters;
   int bookmarkReads;
 
@@ -193,6 +197,46 @@ public final class ModelSnowflake implements Tables, Channels {
     bookmarkReads++;
     Stored bookmark = channels.get(stored(key).asBookmark());
     return bookmark == null ? null : bookmark.token;
+  }
+
+  @Override
+  public List<String> recordedIdentities(ChannelKey key, boolean anyTable) {
+    network.run();
+    return identities.keySet().stream()
+        .filter(
+            other -> other.topic().equals(key.topic()) && other.generation() == key.generation())
+        .filter(other -> anyTable || other.table().equals(key.table()))
+        .map(identities::get)
+        .sorted()
+        .toList();
+  }
+
+  @Override
+  public void recordIdentity(ChannelKey key, String identity) {
+    network.run();
+    identities.put(
+        new ChannelKey(key.table(), key.topic(), 0, key.generation(), null, false), identity);
+    network.run();
+  }
+
+  /** A row's id tells its partition and offset. */
+  @Override
+  public long lastOffsetWithoutToken(ChannelKey key) {
+    for (ChannelKey other : channels.keySet()) {
+      if (other.table().equals(key.table())
+          && other.topic().equals(key.topic())
+          && other.partition() == key.partition()
+          && channels.get(other).token != null) {
+        return -1;
+      }
+    }
+    String prefix = key.topic() + "-" + key.partition() + "@";
+    return rows.get(key.table()).stream()
+        .map(row -> (String) row.get("ID"))
+        .filter(id -> id.startsWith(prefix))
+        .mapToLong(id -> Long.parseLong(id.substring(prefix.length()).replaceFirst("#.*", "")))
+        .max()
+        .orElse(-1);
   }
 
   @Override

@@ -3,7 +3,9 @@ package io.firn.delivery;
 import io.firn.common.SettingsReader;
 import io.firn.delivery.DeliveryDependencies.Routing;
 import io.firn.row.RowSettings;
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import org.apache.kafka.connect.sink.SinkRecord;
 
@@ -12,6 +14,7 @@ public final class Scenario implements Routing {
   public final boolean routed;
   final DeliverySettings delivery;
   final RowSettings rows;
+  private final Map<String, String> overrides;
 
   /**
    * A routed scenario sends each record to the table that its field "to" names. Otherwise the
@@ -19,6 +22,7 @@ public final class Scenario implements Routing {
    */
   public Scenario(boolean routed, Map<String, String> overrides) {
     this.routed = routed;
+    this.overrides = overrides;
     Map<String, String> settings = new HashMap<>();
     settings.put("jmx", "false");
     settings.put("errors.tolerance", "all");
@@ -29,6 +33,17 @@ public final class Scenario implements Routing {
     settings.putAll(overrides);
     delivery = SettingsReader.read(settings, DeliverySettings::new);
     rows = SettingsReader.read(settings, RowSettings::new);
+  }
+
+  /** The same, with an entry such as one:1 in a list that has one entry for each topic. */
+  Scenario adding(String key, String entry) {
+    List<String> entries = new ArrayList<>(List.of(overrides.getOrDefault(key, "").split(",", -1)));
+    String topic = entry.substring(0, entry.indexOf(':') + 1);
+    entries.removeIf(old -> old.isEmpty() || old.startsWith(topic));
+    entries.add(entry);
+    Map<String, String> changed = new HashMap<>(overrides);
+    changed.put(key, String.join(",", entries));
+    return new Scenario(routed, changed);
   }
 
   /** Drops a record that has the field "filtered", and routes the others. */

@@ -30,6 +30,7 @@ final class Schedule {
   private final World world;
   private final ModelJournal journal;
   private final Ledger ledger;
+  private final Operator operator;
   private final List<TopicPartition> partitions;
   private final List<World.Task> members = new ArrayList<>();
   private final List<World.Task> zombies = new ArrayList<>();
@@ -37,10 +38,13 @@ final class Schedule {
   /** One step in this many is a fault, and one call in this many fails. */
   private final int calm;
 
-  private final boolean groupExpires;
+  private boolean groupExpires;
   private boolean faulty = true;
   private boolean snowflakeDown;
   private int fields;
+
+  /** Null if the connector has no Kafka clients of its own. */
+  private ModelSourceLogs logs;
 
   Schedule(Scenario scenario, Rules rules, Random random) {
     this.random = random;
@@ -48,6 +52,7 @@ final class Schedule {
     journal = new ModelJournal(world);
     journal.slowness = 1 + random.nextInt(4);
     journal.capacity = random.nextBoolean() ? 3 : 1000;
+    operator = new Operator(world);
     ledger = new Ledger(world, journal, rules != Rules.NONE);
     calm = 8 << random.nextInt(5);
     groupExpires = random.nextInt(4) == 0;
@@ -59,6 +64,11 @@ final class Schedule {
     }
     if (rules != Rules.NONE) {
       world.alerting = journal::newTask;
+    }
+    if (random.nextInt(4) > 0) {
+      logs = new ModelSourceLogs(world.log);
+      logs.network = this::kafkaNetwork;
+      world.logs = logs;
     }
     world.snowflake.revealsFencing = random.nextBoolean();
     world.snowflake.onCommit = ledger::checkToken;
@@ -88,28 +98,139 @@ final class Schedule {
   }
 
   void run() {
+    int actAt = logs == null ? -1 : random.nextInt(2 * STEPS);
     for (int i = 0; i < STEPS; i++) {
-      if (random.nextInt(calm) == 0) {
+      if (i == actAt) {
+        act();
+      } else if (random.nextInt(calm) == 0) {
         fault();
       } else {
         step();
       }
       ledger.checkGroup();
     }
-    faulty = false;
-    journal.down = false;
-    snowflakeDown = false;
-    zombies.clear();
-    for (int i = 0; i < 1000 && !(ledger.allArrived() && world.log.noLag()); i++) {
-      List.copyOf(members).forEach(task -> guarded(task, World.Task::turn));
-      ledger.checkGroup();
-    }
+    settle();
     // Whatever is still in flight would show as a repeat.
     List.copyOf(members).forEach(task -> task.loop.close());
     members.forEach(task -> task.io.runAll());
     world.snowflake.commitAll();
     ledger.checkEnd();
     assertThat(world.log.noLag()).as("no lag at %s", world.log.group).isTrue();
+  }
+
+  private void settle() {
+    faulty = false;
+    journal.down = false;
+    snowflakeDown = false;
+    zombies.clear();
+    for (int i = 0; i < 1000 && !(ledger.allArrived() && world.log.noLag()); i++) {
+      turn();
+    }
+  }
+
+  private void turn() {
+    List.copyOf(members).forEach(task -> guarded(task, World.Task::turn));
+    ledger.checkGroup();
+  }
+
+  /**
+   * What an operator or retention does to topic one, while the connector runs or is stopped. It
+   * begins from calm, so that what the table must hold afterwards is known.
+   */
+  private void act() {
+    partitions.forEach(this::produceRow);
+    settle();
+    // Long enough to have looked at what follows the last records.
+    for (int i = 0; i < 50; i++) {
+      turn();
+    }
+    boolean stopped = random.nextBoolean();
+    if (stopped) {
+      members.forEach(task -> task.loop.close());
+    }
+    List<TopicPartition> ofOne = partitions.stream().filter(p -> p.topic().equals("one")).toList();
+    TopicPartition first = ofOne.get(0);
+    long end = world.log.end(first);
+    switch (random.nextInt(5)) {
+      case 0 -> {
+        ledger.recreating("one");
+        world.log.create("one", ofOne.size());
+        if (stopped && random.nextBoolean()) {
+          world.snowflake.channels.forEach(
+              (key, channel) -> channel.token = key.topic().equals("one") ? "-1" : channel.token);
+        }
+        for (int i = random.nextInt(40); i >= 0; i--) {
+          produceRow(any(ofOne));
+        }
+        operator.loadNewRecords(awaitFailure(stopped));
+      }
+      case 1 -> {
+        world.log.restore("one");
+        produceRow(first);
+        operator.acceptRestoredCopy(awaitFailure(stopped));
+      }
+      case 2 -> {
+        produceRow(first);
+        world.log.deleteBefore(first, end + 1);
+        produceRow(first);
+        String message = awaitFailure(stopped);
+        ledger.forgive(first, end, end + 1);
+        operator.goOnWithoutRemovedRecords(message);
+      }
+      case 3 -> {
+        logs.isolationChosen = false;
+        logs.transactional.addAll(partitions);
+        produceRow(first);
+        assertThat(awaitFailure(stopped)).contains("isolation.level=read_committed");
+        logs.isolationChosen = true;
+      }
+      default -> {
+        // Only what has been stored expires, and that must stop nothing.
+        world.log.deleteBefore(first, end);
+        produceRow(first);
+        members.forEach(task -> task.loop.close());
+      }
+    }
+    restartAll();
+    // A group that expired now would leave only a token, which says nothing of what follows it.
+    groupExpires &= world.log.start(first) == 0;
+    faulty = true;
+  }
+
+  /** Runs until a task fails, stops the connector, and checks that no row was stored meanwhile. */
+  private String awaitFailure(boolean stopped) {
+    List<String> rows = world.rowIds();
+    if (stopped) {
+      restartAll();
+    }
+    for (int i = 0; i < 100; i++) {
+      try {
+        any(members).turn();
+      } catch (Failure e) {
+        members.forEach(task -> task.loop.close());
+        members.forEach(task -> task.io.runAll());
+        world.snowflake.commitAll();
+        assertThat(world.rowIds()).as("rows after: %s", e.getMessage()).isEqualTo(rows);
+        return e.getMessage();
+      }
+    }
+    throw new AssertionError("No task failed");
+  }
+
+  private void restartAll() {
+    members.replaceAll(task -> newTask());
+    assignTheRest();
+  }
+
+  private void produceRow(TopicPartition partition) {
+    world.produce(partition, "k", Map.of("n", (long) random.nextInt(10), "to", "T0"));
+    ledger.produced(partition);
+  }
+
+  private void kafkaNetwork() {
+    if (faulty && random.nextInt(calm * 4) == 0) {
+      throw Failure.tryLater("injected");
+    }
   }
 
   private void step() {
@@ -224,12 +345,16 @@ final class Schedule {
     }
   }
 
-  /** A task may fail for the two reasons that this schedule gives it, and is then restarted. */
+  /** A task may fail for the reasons that this schedule gives it, and is then restarted. */
   private void guarded(World.Task task, Consumer<World.Task> action) {
     try {
       action.accept(task);
     } catch (Failure e) {
-      if (!e.getMessage().matches("The dead-letter queue refused.*|Another writer has taken.*")) {
+      // A group's offsets expire only once all members have left, as a zombie has.
+      boolean expired = zombies.contains(task) && e.getMessage().contains("has no position");
+      if (!expired
+          && !e.getMessage()
+              .matches("The dead-letter queue refused.*|Another writer has taken.*")) {
         throw e;
       }
       task.loop.close();

@@ -1,6 +1,7 @@
 package io.firn.delivery;
 
 import io.firn.alert.Alerting;
+import io.firn.delivery.source.SourceLogs;
 import io.firn.row.ColumnType;
 import io.firn.row.TableName;
 import io.firn.schema.Column;
@@ -39,6 +40,9 @@ public final class World {
   public Scenario scenario;
   public long now = 1_700_000_000_000L;
 
+  /** Null for a connector that has no Kafka clients of its own. */
+  public SourceLogs logs;
+
   /** Makes the alerting of each task that starts from now on. */
   public Supplier<Alerting> alerting = () -> Alerting.NONE;
 
@@ -68,11 +72,16 @@ public final class World {
     return topic + "-" + partition + "@" + offset;
   }
 
-  /** Appends a record with these fields and an id that tells where it is. */
-  public void produce(TopicPartition partition, String key, Map<String, Object> fields) {
+  /** Appends a record with these fields and an id that tells where it is, and returns that. */
+  public String produce(TopicPartition partition, String key, Map<String, Object> fields) {
     Map<String, Object> value = new HashMap<>(fields);
-    value.put("id", id(partition.topic(), partition.partition(), log.end(partition)));
+    int incarnation = log.incarnation(partition.topic());
+    String id =
+        id(partition.topic(), partition.partition(), log.end(partition))
+            + (incarnation == 1 ? "" : "#" + incarnation);
+    value.put("id", id);
     log.append(partition.topic(), partition.partition(), key, value);
+    return id;
   }
 
   public List<String> rowIds() {
@@ -101,11 +110,7 @@ public final class World {
           (record, error) -> {
             CompletableFuture<Void> report = new CompletableFuture<>();
             reports.add(report);
-            String id =
-                id(
-                    record.originalTopic(),
-                    record.originalKafkaPartition(),
-                    record.originalKafkaOffset());
+            String id = (String) ((Map<?, ?>) record.value()).get("id");
             return report.thenRun(() -> deadLetters.add(id));
           };
       loop.start(partitions);
@@ -143,6 +148,7 @@ public final class World {
               new Layout(scenario.rows, Envelope.NONE),
               snowflake,
               snowflake,
+              logs,
               alerting);
       delivery = new Delivery(dependencies, context, "sim", "0", io, new BufferBudget(1L << 30));
     }

@@ -5,7 +5,9 @@ import static io.firn.tools.emulator.streaming.Fault.Call.OPEN;
 import static io.firn.tools.emulator.streaming.Fault.Call.SQL;
 import static io.firn.tools.emulator.streaming.Fault.Call.STATUS;
 
+import com.google.common.collect.Maps;
 import io.firn.faults.Trial.Sink;
+import io.firn.testing.Account;
 import io.firn.testing.Await;
 import io.firn.testing.Cluster;
 import io.firn.testing.ConnectWorker;
@@ -17,13 +19,20 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Random;
 import java.util.Set;
+import org.apache.kafka.clients.admin.RecordsToDelete;
+import org.apache.kafka.common.TopicPartition;
 
 /** Two workers and an emulator, each a process, and all that can be done to them during a trial. */
 final class Havoc implements AutoCloseable {
   /** One fault. It returns once it is known to have struck every connector, and is over. */
   interface Blow {
     void strike(Trial trial) throws Exception;
+  }
+
+  private interface Act {
+    void on(OperatorActs own) throws Exception;
   }
 
   private interface WorkerBlow {
@@ -91,6 +100,45 @@ final class Havoc implements AutoCloseable {
     emulator.server().kill();
     emulator.server().start().awaitReady();
     trial.sinks.forEach(sink -> sink.account().reconnect());
+  }
+
+  /**
+   * What an operator may do, by name. Acts that end a topic's history get a topic and a connector
+   * of their own, on the same workers and emulator, with a service and rules chosen at random.
+   */
+  Map<String, Blow> operatorActs(Random random) {
+    Map<String, Act> acts = new LinkedHashMap<>();
+    for (OperatorActs.State state : OperatorActs.State.values()) {
+      acts.put("topic recreated while " + state, own -> own.recreateTopic(state));
+    }
+    acts.put("unstored records expired", OperatorActs::expireUnstoredRecords);
+    acts.put("transaction aborted", OperatorActs::abortTransaction);
+    Map<String, Blow> blows = new LinkedHashMap<>();
+    acts.forEach(
+        (name, act) ->
+            blows.put(
+                name,
+                trial -> {
+                  Account account = Account.at(emulator.login());
+                  String service = Trial.BOTH.get(random.nextInt(2));
+                  try (var own =
+                      new OperatorActs(trial.worker, account, service, random.nextBoolean())) {
+                    act.on(own);
+                  }
+                }));
+    blows.put("stored records expired", Havoc::expireStoredRecords);
+    return blows;
+  }
+
+  private static void expireStoredRecords(Trial trial) throws Exception {
+    Map<TopicPartition, Long> stored = Cluster.shared().endOffsets(trial.events.topic());
+    for (Sink sink : trial.sinks) {
+      var committed = Cluster.shared().committed(sink.name());
+      stored.replaceAll(
+          (id, end) -> committed.containsKey(id) ? Math.min(end, committed.get(id).offset()) : 0);
+    }
+    var before = Maps.transformValues(stored, RecordsToDelete::beforeOffset);
+    Cluster.shared().admin().deleteRecords(before).all().get();
   }
 
   /** Every way in which Snowflake misbehaves and then recovers, by name. */

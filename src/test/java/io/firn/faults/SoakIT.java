@@ -29,6 +29,7 @@ class SoakIT {
     try (Havoc havoc = new Havoc();
         Trial trial = havoc.trial(PER_SECOND * 8, Trial.BOTH)) {
       Map<String, Havoc.Blow> blows = new LinkedHashMap<>(havoc.snowflakeFaults());
+      blows.putAll(havoc.operatorActs(random));
       blows.put("worker killed", havoc::killWorker);
       blows.put("worker frozen", havoc::freezeWorker);
       blows.put("worker restarted", havoc::restartWorker);

@@ -9,6 +9,8 @@ import io.firn.alert.SourceTopics.Log;
 import io.firn.alert.journal.Journal;
 import io.firn.alert.journal.JournalConsumer;
 import io.firn.common.Failure;
+import io.firn.delivery.source.SourceLogs;
+import io.firn.delivery.source.SourceLogs.Identity;
 import io.firn.testing.Await;
 import io.firn.testing.Cluster;
 import io.firn.tools.sandbox.Ports;
@@ -205,6 +207,34 @@ class KafkaClientsIT {
     assertThat(incarnationSeenByANewTask()).as("shorter").isEqualTo("2");
     load("a");
     assertThat(incarnationSeenByANewTask()).isEqualTo("2");
+  }
+
+  @Test
+  void withNoTopicIdsDeliveryKnowsATopicByOneOfItsRecords() throws Exception {
+    load();
+    assertThat(identifyWithoutId("")).isEqualTo(new Identity("", true));
+    load("a", "b");
+    String known = identifyWithoutId("").text();
+    load("c");
+    assertThat(identifyWithoutId(known)).isEqualTo(new Identity(known, true));
+    deleteBefore(first, 2);
+    Identity renewed = identifyWithoutId(known);
+    assertThat(renewed.same()).isTrue();
+    assertThat(renewed.text()).startsWith("0:2:");
+    try (SourceLogs upgraded = clients("").sourceLogs()) {
+      assertThat(upgraded.identify(Map.of(topic, renewed.text(), "absent", "")))
+          .isEqualTo(Map.of(topic, new Identity(idOf(topic), true)));
+    }
+    delete(topic);
+    load("a", "b", "c", "d");
+    assertThat(identifyWithoutId(known).same()).isFalse();
+    assertThat(identifyWithoutId(renewed.text()).same()).isFalse();
+  }
+
+  private Identity identifyWithoutId(String known) throws Exception {
+    try (var logs = new KafkaSourceLogs(() -> new ClientConfigs(settings(""), null))) {
+      return logs.identify(new TopicDescription(topic, false, describe(topic).partitions()), known);
+    }
   }
 
   /** The topic is described as a service with no ids describes it. */

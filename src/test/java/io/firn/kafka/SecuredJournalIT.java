@@ -186,6 +186,21 @@ class SecuredJournalIT {
     }
   }
 
+  @Test
+  void theChecksOnTopicsNeedOnlyWhatAnySinkHas() throws Exception {
+    config.keySet().removeIf(key -> key.startsWith("transforms"));
+    try (var connector = worker.run(config)) {
+      sendThreeOf("a");
+      connector.awaitRows(account, name, 3);
+      connector.await(
+          "a commit that follows the checks",
+          true,
+          () ->
+              cluster.committed(name).values().stream()
+                  .anyMatch(at -> at.metadata().contains(";rows=")));
+    }
+  }
+
   private static void restart(ConnectWorker.Connector connector) {
     connector.stop();
     connector.call("PUT", "/resume", null).ok();

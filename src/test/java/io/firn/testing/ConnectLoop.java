@@ -24,8 +24,8 @@ import org.apache.kafka.connect.sink.SinkTaskContext;
 
 /**
  * A model of the worker's loop around one sink task, traps included: rewinds wait for the next poll
- * and overwrite the "last committed" offset, an unchanged commit is skipped, and a position past
- * the log's end silently becomes its start. It runs on the caller's thread, and what the task
+ * and overwrite the "last committed" offset, an unchanged commit is skipped, and a position outside
+ * the log silently falls to auto.offset.reset. It runs on the caller's thread, and what the task
  * throws reaches the caller.
  */
 public final class ConnectLoop implements AutoCloseable {
@@ -118,8 +118,9 @@ public final class ConnectLoop implements AutoCloseable {
       if (paused.contains(partition)) {
         continue;
       }
-      if (positions.get(partition) > log.end(partition)) {
-        positions.put(partition, 0L);
+      if (positions.get(partition) > log.end(partition)
+          || positions.get(partition) < log.start(partition)) {
+        positions.put(partition, log.resetOffset(partition));
       }
       for (SinkRecord stored : log.records(partition).tailMap(positions.get(partition)).values()) {
         if (polled == maxPollRecords) {
@@ -184,7 +185,9 @@ public final class ConnectLoop implements AutoCloseable {
 
   public void assign(Collection<TopicPartition> partitions) {
     rewind();
-    partitions.forEach(partition -> seek(partition, log.group.getOrDefault(partition, 0L)));
+    partitions.forEach(
+        partition ->
+            seek(partition, log.group.getOrDefault(partition, log.resetOffset(partition))));
     paused.retainAll(positions.keySet());
     if (!partitions.isEmpty()) {
       task.open(List.copyOf(partitions));

@@ -27,16 +27,55 @@ public final class Log {
   /** What was committed with each of those offsets. */
   public final Map<TopicPartition, String> groupMetadata = new HashMap<>();
 
+  /** Whether the consumer's auto.offset.reset is latest. */
+  public boolean resetsToLatest;
+
+  private final Map<TopicPartition, Long> starts = new HashMap<>();
+  private final Map<String, Integer> incarnations = new HashMap<>();
+
   /** Creates the topic's partitions, empty, in place of any that exist. */
   public Log create(String topic, int partitions) {
+    incarnations.merge(topic, 1, Integer::sum);
     for (int p = 0; p < partitions; p++) {
       TopicPartition partition = new TopicPartition(topic, p);
       records.put(partition, new TreeMap<>());
       ends.put(partition, 0L);
+      starts.remove(partition);
       group.remove(partition);
       groupMetadata.remove(partition);
     }
     return this;
+  }
+
+  /** Replaces the topic with a copy that has the same offsets, and none of the group's. */
+  public void restore(String topic) {
+    incarnations.merge(topic, 1, Integer::sum);
+    group.keySet().removeIf(partition -> partition.topic().equals(topic));
+    groupMetadata.keySet().removeIf(partition -> partition.topic().equals(topic));
+  }
+
+  /** How many topics of this name there have been. */
+  public int incarnation(String topic) {
+    return incarnations.getOrDefault(topic, 1);
+  }
+
+  public String id(String topic) {
+    return "id" + incarnation(topic);
+  }
+
+  /** As retention does. */
+  public void deleteBefore(TopicPartition partition, long offset) {
+    records.get(partition).headMap(offset).clear();
+    starts.merge(partition, offset, Math::max);
+  }
+
+  public long start(TopicPartition partition) {
+    return starts.getOrDefault(partition, 0L);
+  }
+
+  /** Where a consumer goes that has no position, or one outside the log. */
+  public long resetOffset(TopicPartition partition) {
+    return resetsToLatest ? end(partition) : start(partition);
   }
 
   /** Appends a schemaless record and returns its offset. A missing partition is created. */

@@ -64,7 +64,7 @@ record ChannelName(Service service, String stem) {
     return topicOwnershipPrefix(key) + "_C" + hash(connector);
   }
 
-  private static String hash(String text) {
+  static String hash(String text) {
     return Names.fold(Hashing.sha256().hashString(text, UTF_8).toString().substring(0, 12));
   }
 }

@@ -40,6 +40,8 @@ public final class PartitionChannels implements Channels {
   private final ChannelCatalog catalog;
   final ChannelOwnership ownership;
   private volatile boolean closed;
+  private final IdentityChannels identities;
+  private final StoredOffsets storedOffsets;
 
   public PartitionChannels(
       SnowflakeSettings settings,
@@ -54,6 +56,8 @@ public final class PartitionChannels implements Channels {
             catalog,
             services,
             new TokenMigration(settings.service(), settings.migration(), connector));
+    identities = new IdentityChannels(settings, session, service, connector);
+    storedOffsets = new StoredOffsets(settings, session, catalog);
   }
 
   @Override
@@ -210,6 +214,24 @@ public final class PartitionChannels implements Channels {
       log.warn("Reading the token of {} without fencing it. {}", name.of(key), e.getMessage());
       return catalog.find(name, key).map(ChannelCatalog.Entry::token).orElse(null);
     }
+  }
+
+  @Override
+  public List<String> recordedIdentities(ChannelKey key, boolean anyTable) {
+    // A connector that replaces another learns the names of its channels by registering.
+    refuseIfClosed();
+    ownership.register(key);
+    return identities.read(names(key).name(key.topic()), key, anyTable);
+  }
+
+  @Override
+  public void recordIdentity(ChannelKey key, String identity) {
+    identities.write(names(key).name(key.topic()), key, identity);
+  }
+
+  @Override
+  public long lastOffsetWithoutToken(ChannelKey key) {
+    return storedOffsets.lastWithoutToken(key);
   }
 
   @Override

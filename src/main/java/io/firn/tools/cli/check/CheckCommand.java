@@ -1,6 +1,7 @@
 package io.firn.tools.cli.check;
 
 import io.firn.connect.FirnSinkConfig;
+import io.firn.delivery.source.SourceChecks;
 import io.firn.snowflake.account.Snowflake;
 import io.firn.tools.cli.shared.ConnectorFile;
 import java.io.PrintWriter;
@@ -56,6 +57,11 @@ public final class CheckCommand implements Callable<Integer> {
       if (config.alerts().hasRules()) {
         new JournalCheck(findings, config.kafka())
             .run(workerCheck == null || inKafka.isEmpty() ? null : workerCheck.settings());
+      } else if (workerCheck == null && !config.kafka().hasOwnBrokers()) {
+        findings.note(
+            "topics",
+            "On a worker that hides its properties file, as managed ones do, this connector "
+                + SourceChecks.NOT_CHECKED);
       }
       try (Snowflake snowflake = new Snowflake(config.snowflake(), config.name())) {
         new AccountCheck(findings, config, snowflake).run(tables);

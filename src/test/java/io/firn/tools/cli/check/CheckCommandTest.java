@@ -108,6 +108,13 @@ class CheckCommandTest {
     }
   }
 
+  @Test
+  void withNoRulesItNamesTheChecksThatAManagedWorkerLeavesOut() throws IOException {
+    settings.keySet().removeIf(key -> key.startsWith("transforms"));
+    assertThat(check().text())
+        .contains("note  topics:", "aborted transactions", "firn.kafka.bootstrap.servers");
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
