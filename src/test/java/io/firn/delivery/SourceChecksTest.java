@@ -346,6 +346,19 @@ class SourceChecksTest {
   }
 
   @Test
+  void manyRecordsAreCheckedWithoutWaitingForTheInterval() {
+    World.Task task = load(1);
+    produce(4000);
+    logs.identifications = 0;
+    // The clock stands still.
+    for (int put = 0; put < 10; put++) {
+      task.loop.step();
+      task.io.runAll();
+    }
+    assertThat(logs.identifications).isBetween(2, 4);
+  }
+
+  @Test
   void clientsThatCannotBeMadeLeaveTheConnectorLoading() {
     logs.network =
         () -> {

@@ -50,6 +50,14 @@ public final class SourceChecks {
 
   private static final long PARTITIONS_PER_MILLI = 2;
 
+  /**
+   * So many records bring the next check forward. Rows that wait in bulk are copied by the garbage
+   * collector, which costs more than asking does.
+   */
+  private static final int RECORDS_PER_CHECK = 1000;
+
+  private static final int MORE_RECORDS_PER_PARTITION = 5;
+
   /** How often partitions that give no records are checked. */
   private static final long PERIOD_MILLIS = 5_000;
 
@@ -69,6 +77,7 @@ public final class SourceChecks {
   private boolean everAnswered;
   private boolean running;
   private int failures;
+  private long recordsWaiting;
   private long firstAskedAt = Long.MAX_VALUE;
   private long allowedAt = Long.MIN_VALUE;
   private long periodicAt = Long.MIN_VALUE;
@@ -133,10 +142,22 @@ public final class SourceChecks {
     return enabled() && failures == 0 && (running || !wanted.isEmpty());
   }
 
-  /** The check that is due, if any. The caller has it asked, and gives it to {@link #finish}. */
-  public @Nullable Check begin(long now) {
+  /**
+   * The check that is due, if any. The caller has it asked, and gives it to {@link #finish}.
+   *
+   * @param records how many have been put since the last call
+   */
+  public @Nullable Check begin(int records, long now) {
+    recordsWaiting += records;
+    boolean many =
+        failures == 0
+            && recordsWaiting
+                >= RECORDS_PER_CHECK + (long) MORE_RECORDS_PER_PARTITION * partitions.size();
     boolean periodic = now >= periodicAt;
-    if (logs == null || running || now < allowedAt || (periodic ? partitions : wanted).isEmpty()) {
+    if (logs == null
+        || running
+        || (now < allowedAt && !many)
+        || (periodic ? partitions : wanted).isEmpty()) {
       return null;
     }
     if (periodic) {
@@ -156,6 +177,7 @@ public final class SourceChecks {
       }
     }
     wanted.clear();
+    recordsWaiting = 0;
     running = true;
     firstAskedAt = Math.min(firstAskedAt, now);
     allowedAt = now + INTERVAL_MILLIS + partitions.size() / PARTITIONS_PER_MILLI;
