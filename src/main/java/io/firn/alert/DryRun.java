@@ -237,16 +237,23 @@ public final class DryRun implements AutoCloseable {
     return Payloads.whole(alert).toString();
   }
 
+  /** Names are compared without "value.", which would make any two short ones look alike. */
+  private String nearestField(String name) {
+    String root = "value.";
+    if (!name.startsWith(root) || fieldsSeen.contains(name)) {
+      return "";
+    }
+    List<String> fields = fieldsSeen.stream().map(seen -> seen.substring(root.length())).toList();
+    return Spelling.guess(name.substring(root.length()), fields)
+        .map(field -> " The nearest is " + root + field + ".")
+        .orElse("");
+  }
+
   private List<String> notes(Score score) {
     List<String> notes = new ArrayList<>();
     for (FieldPath path : score.unseen) {
       String name = path.toString();
-      boolean misspelled = path.root().equals("value") && path.steps().size() == 1;
-      notes.add(
-          (misspelled && !fieldsSeen.isEmpty() && !fieldsSeen.contains(name))
-              ? "No record had %s. The nearest is %s."
-                  .formatted(name, Spelling.nearest(name, fieldsSeen))
-              : "No record had " + name + ".");
+      notes.add("No record had " + name + "." + nearestField(name));
     }
     if (score.errors > 0) {
       notes.add("The first error was in " + score.firstError);

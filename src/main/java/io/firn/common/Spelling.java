@@ -2,7 +2,6 @@ package io.firn.common;
 
 import java.util.Arrays;
 import java.util.Collection;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.Optional;
 import java.util.stream.IntStream;
@@ -10,11 +9,6 @@ import java.util.stream.IntStream;
 /** Finds what a misspelled name was meant to be. */
 public final class Spelling {
   private Spelling() {}
-
-  /** The candidate that the fewest edits turn the word into. There must be at least one. */
-  public static String nearest(String word, Collection<String> candidates) {
-    return Collections.min(candidates, Comparator.comparingInt(other -> edits(word, other)));
-  }
 
   /** The nearest candidate, if it is near enough for the word to be a slip of it. */
   public static Optional<String> guess(String word, Collection<String> candidates) {

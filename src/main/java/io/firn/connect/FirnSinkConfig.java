@@ -155,8 +155,10 @@ public final class FirnSinkConfig {
   }
 
   private static String noSuchSetting(String key) {
-    return "Firn has no setting '%s'. The nearest is '%s'."
-        .formatted(key, Spelling.nearest(normalize(key), DEFINED));
+    return "Firn has no setting '%s'. ".formatted(key)
+        + Spelling.guess(normalize(key), DEFINED)
+            .map(nearest -> "The nearest is '" + nearest + "'.")
+            .orElse("Remove it, or find the right one in docs/settings.md.");
   }
 
   private static String normalize(String key) {

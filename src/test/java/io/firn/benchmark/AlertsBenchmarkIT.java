@@ -247,7 +247,7 @@ class AlertsBenchmarkIT {
     report.row(
         text(matches, 0),
         text(alerts, 0),
-        text(logins.healthAlerts().stream().filter("firn.memory"::equals).count(), 0),
+        text((double) logins.healthAlerts().stream().filter("firn.memory"::equals).count(), 0),
         text(seconds, 0),
         text(cpu.work() * 1e6 / matches, 1),
         text(cpu.collector() * 1e6 / matches, 1),

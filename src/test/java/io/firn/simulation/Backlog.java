@@ -111,7 +111,7 @@ final class Backlog {
   }
 
   private void checkMemory() {
-    for (Connector.Task task : deployment.connector.members()) {
+    for (Connector.Member task : deployment.connector.members()) {
       assertThat(task.metric("window-bytes")).as("bytes of windows").isLessThanOrEqualTo(MEMORY);
     }
   }

@@ -26,7 +26,7 @@ final class Connector {
   record Shape(int tasks, int journalPartitions, long retention, long memory) {}
 
   /** A task, whose clock is up to half a second out. */
-  final class Task {
+  final class Member {
     private final List<Runnable> jobs = new ArrayList<>();
     private final ModelJournalTopic.Client client = journal.new Client();
     private final AlertPipeline pipeline;
@@ -35,7 +35,7 @@ final class Connector {
 
     private boolean reads = true;
 
-    private Task(Worker worker) {
+    private Member(Worker worker) {
       this.worker = worker;
       int skew = chance.below(1000) - 500;
       AlertPipeline.Resources resources =
@@ -108,8 +108,8 @@ final class Connector {
   private final Shape shape;
   private final ModelJournalTopic journal;
   private final Recipients recipients;
-  private final List<Task> members = new ArrayList<>();
-  private final List<Task> zombies = new ArrayList<>();
+  private final List<Member> members = new ArrayList<>();
+  private final List<Member> zombies = new ArrayList<>();
   private final List<Worker> workers = new ArrayList<>();
   private final Path folder;
 
@@ -141,7 +141,7 @@ final class Connector {
   void start() {
     for (Worker worker : workers) {
       if (members.stream().noneMatch(task -> task.worker.equals(worker))) {
-        members.add(new Task(worker));
+        members.add(new Member(worker));
       }
     }
     assignTheRest();
@@ -149,7 +149,7 @@ final class Connector {
 
   /** Each task stops in good order, crashes, or lives on as a zombie. */
   void stop(boolean cleanly) {
-    for (Task task : members) {
+    for (Member task : members) {
       end(task, cleanly ? 0 : chance.below(3));
     }
     members.clear();
@@ -160,7 +160,7 @@ final class Connector {
     members.clear();
   }
 
-  private void end(Task task, int manner) {
+  private void end(Member task, int manner) {
     switch (manner) {
       case 0 -> task.sink.loop.close();
       case 1 -> task.client.close();
@@ -180,13 +180,13 @@ final class Connector {
     return List.copyOf(workers);
   }
 
-  List<Task> members() {
+  List<Member> members() {
     return List.copyOf(members);
   }
 
   void step() {
-    Task task = chance.any(!zombies.isEmpty() && chance.oneIn(3) ? zombies : members);
-    guarded(task, chance.oneIn(12) ? t -> t.turn(5) : Task::step);
+    Member task = chance.any(!zombies.isEmpty() && chance.oneIn(3) ? zombies : members);
+    guarded(task, chance.oneIn(12) ? t -> t.turn(5) : Member::step);
   }
 
   void turn() {
@@ -195,7 +195,7 @@ final class Connector {
   }
 
   void replaceAnyTask() {
-    Task task = chance.any(members);
+    Member task = chance.any(members);
     members.remove(task);
     end(task, chance.below(4));
     start();
@@ -203,7 +203,7 @@ final class Connector {
 
   void endAnyZombie() {
     if (!zombies.isEmpty()) {
-      Task zombie = zombies.remove(0);
+      Member zombie = zombies.remove(0);
       zombie.sink.loop.lose(zombie.sink.loop.assignment());
       zombie.sink.io.runAll();
       zombie.runJob();
@@ -211,7 +211,7 @@ final class Connector {
   }
 
   void rebalance() {
-    Task task = chance.any(members);
+    Member task = chance.any(members);
     task.sink.loop.revoke(
         task.sink.loop.assignment().stream().filter(p -> chance.oneIn(2)).toList());
     assignTheRest();
@@ -228,7 +228,7 @@ final class Connector {
   }
 
   /** A task may fail only because a zombie keeps taking its channel, and is then restarted. */
-  private void guarded(Task task, Consumer<Task> action) {
+  private void guarded(Member task, Consumer<Member> action) {
     try {
       action.accept(task);
       if (!task.client.crashed()) {

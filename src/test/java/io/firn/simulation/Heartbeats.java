@@ -70,7 +70,7 @@ final class Heartbeats {
   }
 
   private void interrupt(Interruption interruption) {
-    Connector.Task task = chance.any(connector.members());
+    Connector.Member task = chance.any(connector.members());
     switch (interruption) {
       case TASK_STOPPED -> {
         task.setReading(false);

@@ -76,7 +76,7 @@ final class Mishap {
   private void cause(Kind kind) {
     switch (kind) {
       case STALLED -> {
-        Connector.Task task = chance.any(connector.members());
+        Connector.Member task = chance.any(connector.members());
         task.setReading(false);
         traffic();
         deployment.run(11 * 60_000, 10_000);

@@ -54,8 +54,8 @@ final class ModelJournalTopic {
   long store(Journal.Write write) {
     List<Stored> records = partitions.get(write.partition()).records;
     records.add(new Stored(clock.getAsLong(), write.value()));
-    audit.stored(write.partition(), records.size() - 1, write.value());
-    return records.size() - 1;
+    audit.stored(write.partition(), records.size() - 1L, write.value());
+    return records.size() - 1L;
   }
 
   void storeDelayed() {
