@@ -268,7 +268,7 @@ public final class Delivery {
     }
     position.held.dropUnlessAt(position.nextRow());
     if (!partition.matching.started()) {
-      partition.matching.awaitToken(position.nextRow(), now);
+      partition.matching.awaitToken(position.nextRow(), partition.source.hasNewGroup(), now);
     }
     partition.deadLetters.collect();
     partition.deadLetters.forgetBelow(partition.firstUnstored());

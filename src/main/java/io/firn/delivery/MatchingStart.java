@@ -13,21 +13,28 @@ final class MatchingStart {
   /** How long to wait for the first channel's token before starting from the group's offset. */
   private static final long TOKEN_WAIT_MILLIS = 3000;
 
+  /**
+   * The same for a group with no offset. A renamed connector has one, and takes longer to find its
+   * predecessor's token. Without that token it would raise the alerts of the whole log again.
+   */
+  private static final long NEW_GROUP_TOKEN_WAIT_MILLIS = 30_000;
+
   /** A replay of records that retention has deleted ends only when a new record arrives. */
   private static final long LONGEST_COMMIT_HOLD_MILLIS = 5 * 60_000;
 
   private final Alerting.Partition alerts;
-  private final long startWithoutTokenAt;
+  private final boolean routed;
+  private final long assignedAt;
 
   /** The offset last given to alerting, or NONE. */
   private long startedAt = ReadPosition.NONE;
 
   private long holdCommitsUntil = Long.MIN_VALUE;
 
-  /** A routed partition has no channel before its first record, so it does not wait for a token. */
   MatchingStart(Alerting.Partition alerts, boolean routed, long now) {
     this.alerts = alerts;
-    startWithoutTokenAt = routed ? now : now + TOKEN_WAIT_MILLIS;
+    this.routed = routed;
+    assignedAt = now;
   }
 
   boolean started() {
@@ -35,8 +42,10 @@ final class MatchingStart {
   }
 
   /** Call this until matching has started. */
-  void awaitToken(long groupOffset, long now) {
-    if (now >= startWithoutTokenAt && !alerts.needsMarks()) {
+  void awaitToken(long groupOffset, boolean newGroup, long now) {
+    long wait = newGroup ? NEW_GROUP_TOKEN_WAIT_MILLIS : TOKEN_WAIT_MILLIS;
+    // A routed partition has no channel before its first record, so it does not wait for a token.
+    if ((routed || now - assignedAt >= wait) && !alerts.needsMarks()) {
       start(groupOffset, List.of());
     } else {
       alerts.advanceTo(groupOffset);

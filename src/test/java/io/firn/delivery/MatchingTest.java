@@ -298,6 +298,20 @@ class MatchingTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"20000,10", "35000,0"})
+  void newGroupWaitsLongerForATokenButNotForEver(long slowMillis, String start) {
+    storeTenRows("9", 0, "");
+    world.log.group.remove(P0);
+    world.logs = new ModelSourceLogs(world.log);
+    World.Task task = start();
+    Runnable answer = task.io.delayOpens();
+    task.run(Duration.ofMillis(slowMillis));
+    answer.run();
+    assertAllStoredOnce(task);
+    assertThat(journal.starts).containsExactly("one-0 at " + start + " []");
+  }
+
+  @ParameterizedTest
   @CsvSource({"12,500,12;10", "4,500,4", "4,0,4;10"})
   void lateTokenMovesMatchingOnlyIfItMust(long group, int maxPollRecords, String starts) {
     storeTenRows("9", group, ModelJournal.METADATA);

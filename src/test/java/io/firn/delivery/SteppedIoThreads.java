@@ -15,6 +15,7 @@ public final class SteppedIoThreads extends IoThreads {
   private final LongSupplier clock;
   private final Deque<Runnable> inOrder = new ArrayDeque<>();
   private final List<Runnable> anyOrder = new ArrayList<>();
+  private List<Runnable> opens = anyOrder;
 
   SteppedIoThreads(Random random, LongSupplier clock) {
     super("stepped");
@@ -38,9 +39,19 @@ public final class SteppedIoThreads extends IoThreads {
     while (step()) {}
   }
 
+  /** Holds back the opens from now on, until the result is run. */
+  Runnable delayOpens() {
+    List<Runnable> held = new ArrayList<>();
+    opens = held;
+    return () -> {
+      anyOrder.addAll(held);
+      opens = anyOrder;
+    };
+  }
+
   @Override
   void open(Runnable job) {
-    anyOrder.add(job);
+    opens.add(job);
   }
 
   @Override

@@ -98,6 +98,11 @@ public final class SourcePartition {
     return requireNonNull(bounds);
   }
 
+  /** Whether Kafka has said that the group had no offset here at the assignment. */
+  public boolean hasNewGroup() {
+    return described() && group == null;
+  }
+
   /** Whether the generation starts at the log's start, and Kafka cannot be asked where that is. */
   public boolean mustReadFromZero() {
     return !described() && settings.earliest();
