@@ -29,11 +29,11 @@ final class ExactCast {
   private static final String DIGITS = "LENGTH(TRIM(REPLACE({t}, '.', ''), '-0'))";
 
   /**
-   * A double keeps any 15 digits, and any integer up to 2^53. Of 16 or 17 digits it keeps those
+   * A double keeps any integer up to 2^53, and a fraction of 15 digits. Of 16 or 17 it keeps those
    * that are within half a unit of their last place from it, such as 0.30000000000000004.
    */
   private static final String FITS_DOUBLE =
-      "(%1$s <= 15 OR (%2$s = 0 AND ABS(TRY_TO_NUMBER({t})) <= 9007199254740992)"
+      "(IFF(%2$s = 0, ABS(TRY_TO_NUMBER({t})) <= 9007199254740992, %1$s <= 15)"
               .formatted(DIGITS, SCALE)
           + " OR (%1$s <= 17 AND %2$s BETWEEN 1 AND 20".formatted(DIGITS, SCALE)
           + " AND ABS(IFF(ABS(TRY_TO_DOUBLE({t})) < 1e16, TRY_TO_DOUBLE({t}), NULL)::NUMBER(38,21)"

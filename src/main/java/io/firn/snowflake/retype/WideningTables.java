@@ -1,5 +1,6 @@
 package io.firn.snowflake.retype;
 
+import com.google.common.collect.Comparators;
 import io.firn.common.Backoff;
 import io.firn.common.Failure;
 import io.firn.common.Sql;
@@ -63,6 +64,10 @@ public final class WideningTables implements Tables, AutoCloseable {
   private final Statements warehouse;
   private final ScheduledExecutorService background = Threads.pool("firn-widen", 1);
   private final Map<Key, Failed> failed = new ConcurrentHashMap<>();
+
+  /** All of a table's rows wait for an attempt, so a slow one puts off its other columns too. */
+  private final Map<TableName, Instant> tableRetryAt = new ConcurrentHashMap<>();
+
   private final Map<Key, Instant> firstOpened = new ConcurrentHashMap<>();
   private final Set<Key> scheduled = ConcurrentHashMap.newKeySet();
 
@@ -160,6 +165,9 @@ public final class WideningTables implements Tables, AutoCloseable {
     change.commented().forEach(column -> comment(table, column));
     for (Column wanted : change.retyped()) {
       Key key = new Key(table, wanted.name());
+      if (Instant.now().isBefore(tableRetryAt.getOrDefault(table, Instant.EPOCH))) {
+        return;
+      }
       String command =
           "firn repair CONNECTOR.json '%s' --retype '%s:%s'"
               .formatted(table.sql(), Sql.quoteIfNeeded(wanted.name()), wanted.type());
@@ -243,10 +251,11 @@ public final class WideningTables implements Tables, AutoCloseable {
       }
       Instant now = Instant.now();
       Failed last = failed.getOrDefault(key, new Failed(0, now, ""));
-      long pause =
-          Math.max(
-              BACKOFF.millis(last.times() + 1),
-              Duration.between(began, now).toSeconds() * 1000 * PAUSE_PER_ATTEMPT);
+      long tablePause = Duration.between(began, now).toSeconds() * 1000 * PAUSE_PER_ATTEMPT;
+      if (tablePause > 0) {
+        tableRetryAt.merge(key.table(), now.plusMillis(tablePause), Comparators::max);
+      }
+      long pause = BACKOFF.millis(last.times() + 1);
       String reason = e.getMessage() + remedy(e, key.table());
       failed.put(key, new Failed(last.times() + 1, now.plusMillis(pause), reason));
       if (!reason.equals(last.reason())) {
@@ -278,7 +287,9 @@ public final class WideningTables implements Tables, AutoCloseable {
 
   private Instant retryAt(Key key) {
     Failed last = failed.get(key);
-    return last == null ? Instant.EPOCH : last.retryAt();
+    return Comparators.max(
+        last == null ? Instant.EPOCH : last.retryAt(),
+        tableRetryAt.getOrDefault(key.table(), Instant.EPOCH));
   }
 
   private Retyping retyping(TableName table, Statements statements) {

@@ -59,7 +59,8 @@ class RetypingTest {
   @CsvSource({
     "0.30000000000000004, FLOAT",
     "0.10000000000000001, VARIANT",
-    "9007199254740993, VARIANT"
+    "9007199254740993, VARIANT",
+    "1700000000123000000, VARIANT"
   })
   void aRescuedNumberThatNoDoubleHoldsMakesAVariant(String rescued, String type) {
     account.execute(
