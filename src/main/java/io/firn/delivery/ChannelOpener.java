@@ -74,7 +74,7 @@ final class ChannelOpener {
             dependencies.layout().newTable(state.key.table()),
             dependencies.hasRules() && state.partition.resumesFrom(state),
             state.partition.alerts.needsMarks(),
-            !state.everOpened() && state.partition.source.mayHaveLostPosition(),
+            state.partition.mayHaveLostPositionIn(state.key.table()),
             recorded == null ? () -> {} : () -> recorded.verify(identity, now));
     long highestSeen = state.partition.position.highestSeen();
     io.call(

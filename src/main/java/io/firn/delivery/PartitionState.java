@@ -10,9 +10,11 @@ import io.firn.delivery.source.TopicSettings;
 import io.firn.row.TableName;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.Map;
+import java.util.Set;
 import org.apache.kafka.clients.consumer.OffsetAndMetadata;
 import org.apache.kafka.common.TopicPartition;
 import org.apache.kafka.connect.sink.SinkRecord;
@@ -42,6 +44,10 @@ final class PartitionState {
   private final Map<TableName, ChannelState> channels = new LinkedHashMap<>();
 
   private final Map<String, ChannelState> channelsByRenamedTopic = new HashMap<>();
+
+  /** Those whose channel has opened since the assignment, also if it was then closed as idle. */
+  private final Set<TableName> openedTables = new HashSet<>();
+
   private boolean firstChannelOpened;
   private boolean resumedFromToken;
 
@@ -137,10 +143,16 @@ final class PartitionState {
     return !firstChannelOpened && channels().iterator().next() == channel;
   }
 
+  /** Whether the table may hold rows of this partition that neither a token nor the group shows. */
+  boolean mayHaveLostPositionIn(TableName table) {
+    return !openedTables.contains(table) && source.mayHaveLostPosition();
+  }
+
   /** Rewinds to the first row that the channel's token does not cover. */
   void channelOpened(
       ChannelState channel, OffsetToken token, OffsetToken bookmark, long firstLost, long now) {
     position.rewindRows(firstLost);
+    openedTables.add(channel.key.table());
     if (resumesFrom(channel)) {
       firstChannelOpened = true;
       resumedFromToken = !routed && token.offset() >= 0;
@@ -245,6 +257,10 @@ final class PartitionState {
       return null;
     }
     long limit = Math.min(firstUnstored(), deadLetters.firstUnacknowledged());
+    if (routed && !firstChannelOpened && !channels.isEmpty() && source.mayHaveLostPosition()) {
+      // A commit past a gap at the log's start would look like a position after a restart.
+      limit = Math.min(limit, source.bounds().start());
+    }
     long allowed = Math.min(consumed, Math.min(limit, matching.commitLimit()));
     return source.commit(allowed, alerts.commitMetadata());
   }

@@ -2,6 +2,7 @@ package io.firn.kafka;
 
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -52,7 +53,10 @@ final class RecordReader implements AutoCloseable {
     }
   }
 
-  /** Whether each range holds a record, and not just transaction markers and gaps. */
+  /**
+   * Whether each range holds a record, and not just transaction markers and gaps. A range that an
+   * open transaction hides is left out at once.
+   */
   Map<TopicPartition, Boolean> holdRecords(Map<TopicPartition, Range> ranges) {
     Consumer<byte[], byte[]> consumer = client.get();
     synchronized (lock) {
@@ -60,8 +64,9 @@ final class RecordReader implements AutoCloseable {
       consumer.assign(ranges.keySet());
       ranges.forEach((partition, range) -> consumer.seek(partition, range.from()));
       Map<TopicPartition, Boolean> answers = new HashMap<>();
+      Set<TopicPartition> waiting = new HashSet<>(ranges.keySet());
       try {
-        while (answers.size() < ranges.size()) {
+        while (!waiting.isEmpty()) {
           ConsumerRecords<byte[], byte[]> records = poll(consumer, deadline);
           ranges.forEach(
               (partition, range) -> {
@@ -70,8 +75,11 @@ final class RecordReader implements AutoCloseable {
                   answers.put(partition, found.get(0).offset() < range.to());
                 } else if (consumer.position(partition, KafkaErrors.TIMEOUT) >= range.to()) {
                   answers.putIfAbsent(partition, false);
+                } else if (consumer.currentLag(partition).orElse(1) <= 0) {
+                  waiting.remove(partition);
                 }
               });
+          waiting.removeAll(answers.keySet());
           consumer.pause(answers.keySet());
         }
       } catch (OffsetOutOfRangeException | TimeoutException e) {

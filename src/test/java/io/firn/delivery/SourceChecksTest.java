@@ -309,6 +309,12 @@ class SourceChecksTest {
     assertRightRowsAfterRestarts();
   }
 
+  @Test
+  void aRestartDoesNotHideAnExpiredPositionInALogThatStartsWithAGap() {
+    world.log.skip(P0, 500);
+    aPositionWhoseCopiesHaveBothExpiredIsFoundInTheTable(false);
+  }
+
   @ParameterizedTest
   @ValueSource(booleans = {false, true})
   void aTransactionalProducerFailsTheTaskUntilAnIsolationLevelIsChosen(boolean remembered) {

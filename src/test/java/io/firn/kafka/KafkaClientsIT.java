@@ -177,6 +177,13 @@ class KafkaClientsIT {
       assertThat(endWhenAskedTwice(committed, 0)).isEqualTo(4);
       assertThat(endWhenAskedTwice(committed, 1)).isEqualTo(1);
       assertThat(endWhenAskedTwice(uncommitted, 1)).isEqualTo(5);
+      try (SourceLogs logs =
+          clients("consumer.override.isolation.level=read_committed").sourceLogs()) {
+        TopicPartition partition = new TopicPartition(topic, 0);
+        assertThat(logs.holdRecords(Map.of(partition, new SourceLogs.Bounds(1, 4))))
+            .containsEntry(partition, false);
+        assertThat(logs.holdRecords(Map.of(partition, new SourceLogs.Bounds(1, 5)))).isEmpty();
+      }
 
       producer.commitTransaction();
       Await.equal("the record at 4", 6L, () -> endWhenAskedTwice(committed, 1));

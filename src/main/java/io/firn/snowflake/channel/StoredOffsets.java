@@ -3,6 +3,7 @@ package io.firn.snowflake.channel;
 import com.google.common.cache.CacheBuilder;
 import com.google.common.cache.CacheLoader;
 import com.google.common.cache.LoadingCache;
+import com.google.common.util.concurrent.UncheckedExecutionException;
 import io.firn.common.Failure;
 import io.firn.common.Sql;
 import io.firn.delivery.ChannelKey;
@@ -43,10 +44,13 @@ final class StoredOffsets {
   }
 
   long lastWithoutToken(ChannelKey key) {
-    long last =
-        lastOffsets
-            .getUnchecked(new Search(key.table(), key.renamed().topic()))
-            .getOrDefault(key.partition(), -1L);
+    long last;
+    try {
+      Search search = new Search(key.table(), key.renamed().topic());
+      last = lastOffsets.getUnchecked(search).getOrDefault(key.partition(), -1L);
+    } catch (UncheckedExecutionException e) {
+      throw e.getCause() instanceof Failure failure ? failure : e;
+    }
     return last < 0 || anyChannelHasToken(key) ? -1 : last;
   }
 
@@ -59,11 +63,12 @@ final class StoredOffsets {
         .filter(entry -> entry.token() != null && !entry.token().isEmpty())
         .map(ChannelCatalog.Entry::name)
         .filter(ofPartition.asMatchPredicate())
-        .anyMatch(
-            name ->
-                shared
-                    || name.contains(Names.fold(key.topic()))
-                    || name.contains(Names.fold(key.renamed().topic())));
+        .anyMatch(name -> shared || isOf(name, key.topic()) || isOf(name, key.renamed().topic()));
+  }
+
+  /** A connector's name may come before the topic's, but nothing comes after it. */
+  private static boolean isOf(String channel, String topic) {
+    return ("_" + ChannelName.stemOf(channel)).endsWith("_" + Names.fold(topic));
   }
 
   private Map<Integer, Long> query(Search search) {
@@ -79,6 +84,14 @@ final class StoredOffsets {
               row -> Map.entry(row.getInt(1), row.getLong(2)))
           .forEach(entry -> last.put(entry.getKey(), entry.getValue()));
     } catch (Failure e) {
+      if (e.kind() != Failure.Kind.FATAL && !SqlSession.isAboutWarehouse(e)) {
+        throw Failure.tryLater(
+            ("%s Topic %s has no position, so this query must tell whether its rows are there"
+                    + " already. To load it without asking, stop the connector and set its group's"
+                    + " offsets.")
+                .formatted(e.getMessage(), search.topic()),
+            e);
+      }
       // Loading needs no warehouse, no SELECT and no RECORD_METADATA, and must not begin to.
       log.warn(
           "Topic {} has no position, and is loaded from its start without knowing whether {} has"

@@ -1,13 +1,16 @@
 package io.firn.snowflake.channel;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.firn.common.Failure;
 import io.firn.delivery.ChannelKey;
 import io.firn.delivery.Channels;
 import io.firn.row.TableName;
 import io.firn.snowflake.SnowflakeSettings;
 import io.firn.snowflake.account.Snowflake;
 import io.firn.testing.Account;
+import io.firn.tools.emulator.streaming.Fault;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 
@@ -43,8 +46,8 @@ class TopicRecordsTest {
   }
 
   @Test
-  void rowsWithNoTokenAreFoundAndATableThatCannotTellStopsNothing() {
-    try (Account account = Account.create();
+  void rowsWithNoTokenAreFoundAndATableThatCannotTellStopsNothing() throws Exception {
+    try (Account account = Account.isolated();
         Snowflake snowflake = connect(account, "classic")) {
       account.execute("CREATE TABLE a (record_metadata VARIANT)");
       account.execute("CREATE TABLE b (n NUMBER)");
@@ -55,6 +58,15 @@ class TopicRecordsTest {
       }
       Channels channels = snowflake.channels();
       channels.open(key("A", 1, 0), "4").close();
+      var other = new ChannelKey.Renamed("t_eu", true);
+      channels
+          .open(new ChannelKey(new TableName(null, "A"), "t_eu", 0, 0, other, false), "7")
+          .close();
+      account.emulator().inject(Fault.http(400).on(Fault.Call.SQL).matching("GROUP BY"));
+      assertThatThrownBy(() -> channels.lastOffsetWithoutToken(key("A", 0, 0)))
+          .isInstanceOf(Failure.class)
+          .hasMessageContaining("set its group's offsets");
+      account.emulator().inject(Fault.HEAL);
       assertThat(channels.lastOffsetWithoutToken(key("A", 0, 0))).isEqualTo(10);
       assertThat(channels.lastOffsetWithoutToken(key("A", 1, 1))).isEqualTo(-1);
       assertThat(channels.lastOffsetWithoutToken(key("A", 2, 0))).isEqualTo(-1);
