@@ -180,7 +180,7 @@ public final class Delivery {
     } else {
       touched.forEach(partition -> update(partition, now));
     }
-    SourceChecks.Check check = checks.begin(records.size(), now);
+    SourceChecks.Check check = checks.begin(records.size(), alerting.busy(), now);
     if (check != null) {
       io.poll(() -> ask(check));
     }

@@ -48,6 +48,9 @@ public final class SourceChecks {
   /** A check costs in proportion to the topics' partitions, so more of them space it out. */
   private static final long INTERVAL_MILLIS = 50;
 
+  /** While a match waits, since the wait adds to the time until its alert. */
+  private static final long MATCH_INTERVAL_MILLIS = 10;
+
   private static final long PARTITIONS_PER_MILLI = 2;
 
   /**
@@ -147,16 +150,17 @@ public final class SourceChecks {
    *
    * @param records how many have been put since the last call
    */
-  public @Nullable Check begin(int records, long now) {
+  public @Nullable Check begin(int records, boolean matchesWait, long now) {
     recordsWaiting += records;
     boolean many =
         failures == 0
             && recordsWaiting
                 >= RECORDS_PER_CHECK + (long) MORE_RECORDS_PER_PARTITION * partitions.size();
+    long sooner = matchesWait ? INTERVAL_MILLIS - MATCH_INTERVAL_MILLIS : 0;
     boolean periodic = now >= periodicAt;
     if (logs == null
         || running
-        || (now < allowedAt && !many)
+        || (now + sooner < allowedAt && !many)
         || (periodic ? partitions : wanted).isEmpty()) {
       return null;
     }
