@@ -91,6 +91,8 @@ class AlertsBenchmarkIT {
         "p99",
         "Longest");
     for (Sink sink : Testbed.bothServices()) {
+      // On two cores, a worker and an emulator that are still being compiled fall behind.
+      testbed.race(List.of(sink), testbed.narrowFeed(), RECORDS, 1, 1);
       latency(sink, "plain", AlertTimer.PLAIN);
       latency(sink, "windowed", AlertTimer.WINDOWED);
     }
