@@ -365,6 +365,19 @@ class SourceChecksTest {
   }
 
   @Test
+  void aMatchIsCheckedSoonerThanARow() {
+    World.Task task = load(1);
+    logs.identifications = 0;
+    for (int put = 0; put < 10; put++) {
+      produce(1);
+      task.loop.step();
+      task.io.runAll();
+      world.now += 12;
+    }
+    assertThat(logs.identifications).isBetween(rules ? 8 : 1, rules ? 10 : 3);
+  }
+
+  @Test
   void clientsThatCannotBeMadeLeaveTheConnectorLoading() {
     logs.network =
         () -> {

@@ -156,7 +156,9 @@ public final class SourceChecks {
         failures == 0
             && recordsWaiting
                 >= RECORDS_PER_CHECK + (long) MORE_RECORDS_PER_PARTITION * partitions.size();
-    long sooner = matchesWait ? INTERVAL_MILLIS - MATCH_INTERVAL_MILLIS : 0;
+    // In a backlog the count of records brings the check soon enough, and more would only cost.
+    boolean backlog = recordsWaiting >= RECORDS_PER_CHECK / 2;
+    long sooner = matchesWait && !backlog ? INTERVAL_MILLIS - MATCH_INTERVAL_MILLIS : 0;
     boolean periodic = now >= periodicAt;
     if (logs == null
         || running
