@@ -149,15 +149,16 @@ final class DestinationReader extends AlertReader {
    * The next notification to send, or null. Those of incidents wait until all that was owed at the
    * start is loaded, or a new resolution could overtake the alert that it resolves.
    *
-   * @param firstOnly whether to pass over the rules that have had a turn
+   * @param skipsBacklogs whether to pass over the rules that have a backlog
    */
-  @Nullable PendingAlert take(boolean firstOnly) {
+  @Nullable PendingAlert take(boolean skipsBacklogs) {
     if (firing.isOverdue(jobs.now())) {
       return null;
     }
     while (true) {
       PendingAlert next =
-          loaded().take(firstOnly, pending -> pending.paging().incident() == null || !isLoading());
+          loaded()
+              .take(skipsBacklogs, pending -> pending.paging().incident() == null || !isLoading());
       if (next == null) {
         return null;
       }

@@ -41,8 +41,8 @@ final class Notifier {
   private long dueAt = Long.MIN_VALUE;
 
   /**
-   * A quarter of the burst is kept for rules that have nothing else waiting, so that their pages
-   * need not wait for the pace. A rule with a backlog may send from this time on.
+   * A quarter of the burst is kept for rules that have only a few alerts waiting, so that their
+   * pages need not wait for the pace. A rule with a backlog may send from this time on.
    */
   private long backlogDueAt = Long.MIN_VALUE;
 

@@ -21,6 +21,9 @@ import org.jspecify.annotations.Nullable;
  * until it is removed or put back.
  */
 final class RuleQueues {
+  /** A rule with more alerts than this has a backlog. */
+  private static final int FEW = 5;
+
   private static final class RuleQueue {
     final TreeSet<PendingAlert> waiting = new TreeSet<>(PendingAlert.JOURNAL_ORDER);
 
@@ -29,7 +32,6 @@ final class RuleQueues {
 
     int size;
     long bytes;
-    boolean hadTurn;
 
     Set<PendingAlert> placeOf(PendingAlert pending) {
       return pending.paging().resolves() ? resolutions : waiting;
@@ -66,26 +68,26 @@ final class RuleQueues {
   }
 
   /**
-   * The same, passing over each rule whose oldest alert fails the test. A rule that had nothing
-   * waiting goes first, so that its alert does not wait for a storm's turn.
+   * The same, passing over each rule whose oldest alert fails the test. Rules with a backlog take
+   * turns after the others, of which the one with the fewest alerts goes first. So neither a lone
+   * alert nor a few that come together wait for a storm.
    *
-   * @param firstOnly whether to take from no other rule than such a one
+   * @param skipsBacklogs whether to take nothing from a rule with a backlog
    */
-  @Nullable PendingAlert take(boolean firstOnly, Predicate<PendingAlert> test) {
+  @Nullable PendingAlert take(boolean skipsBacklogs, Predicate<PendingAlert> test) {
     PendingAlert next = null;
+    int fewest = skipsBacklogs ? FEW + 1 : Integer.MAX_VALUE;
     for (RuleQueue queue : queues.values()) {
-      PendingAlert oldest = (next == null && !firstOnly) || !queue.hadTurn ? queue.oldest() : null;
+      int size = Math.min(queue.size, FEW + 1);
+      PendingAlert oldest = size < fewest ? queue.oldest() : null;
       if (oldest != null && oldest.query() == null && test.test(oldest)) {
         next = oldest;
-        if (!queue.hadTurn) {
-          break;
-        }
+        fewest = size;
       }
     }
     if (next != null) {
       RuleQueue queue = requireNonNull(queues.remove(next.alert().rule()));
       queues.put(next.alert().rule(), queue);
-      queue.hadTurn = true;
       queue.placeOf(next).remove(next);
     }
     return next;

@@ -54,6 +54,17 @@ class DestinationReaderTest {
   }
 
   @Test
+  void severalPagesOfOneRuleAreNotTakenForAStorm() {
+    task.add(Stream.generate(() -> task.alert("r", "pager")).limit(1000).toList());
+    task.pass(ofSeconds(30));
+    List<RaisedAlert> pages = Stream.generate(() -> task.alert("rare", "pager")).limit(4).toList();
+    task.add(pages);
+    task.runJobs();
+    assertThat(task.sentTo("pager"))
+        .containsAll(pages.stream().map(page -> page.alert().offset()).toList());
+  }
+
+  @Test
   void aResolutionDoesNotOvertakeAnAlertThatWasOwedBeforeARestart() {
     RaisedAlert alert = opening("hook");
     task.add(List.of(alert));
