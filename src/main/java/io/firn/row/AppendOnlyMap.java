@@ -2,10 +2,14 @@ package io.firn.row;
 
 import java.util.AbstractMap;
 import java.util.AbstractSet;
+import java.util.Arrays;
+import java.util.Collection;
 import java.util.Iterator;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
+import java.util.Spliterator;
+import java.util.function.BiConsumer;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,18 +17,18 @@ import org.jspecify.annotations.Nullable;
  * and hashing their keys would be a quarter of the cost of making its row.
  */
 public final class AppendOnlyMap extends AbstractMap<String, @Nullable Object> {
-  /** Each name, followed by its value. */
-  private final @Nullable Object[] pairs;
-
+  private final String[] names;
+  private final @Nullable Object[] values;
   private int size;
 
   public AppendOnlyMap(int capacity) {
-    pairs = new Object[2 * capacity];
+    names = new String[capacity];
+    values = new Object[capacity];
   }
 
   public void add(String name, @Nullable Object value) {
-    pairs[2 * size] = name;
-    pairs[2 * size++ + 1] = value;
+    names[size] = name;
+    values[size++] = value;
   }
 
   @Override
@@ -33,30 +37,59 @@ public final class AppendOnlyMap extends AbstractMap<String, @Nullable Object> {
   }
 
   @Override
-  public Set<Map.Entry<String, @Nullable Object>> entrySet() {
-    return new AbstractSet<>() {
+  public void forEach(BiConsumer<? super String, ? super @Nullable Object> action) {
+    for (int i = 0; i < size; i++) {
+      action.accept(names[i], values[i]);
+    }
+  }
+
+  @Override
+  public Set<String> keySet() {
+    return new View<>(i -> names[i]) {
       @Override
-      public int size() {
-        return size;
-      }
-
-      @Override
-      public Iterator<Map.Entry<String, @Nullable Object>> iterator() {
-        return new Iterator<>() {
-          private int next;
-
-          @Override
-          public boolean hasNext() {
-            return next < 2 * size;
-          }
-
-          @Override
-          public Map.Entry<String, @Nullable Object> next() {
-            String name = (String) Objects.requireNonNull(pairs[next++]);
-            return new SimpleImmutableEntry<>(name, pairs[next++]);
-          }
-        };
+      public Spliterator<String> spliterator() {
+        return Arrays.spliterator(names, 0, size);
       }
     };
+  }
+
+  @Override
+  public Collection<@Nullable Object> values() {
+    return Arrays.asList(Arrays.copyOf(values, size));
+  }
+
+  @Override
+  public Set<Map.Entry<String, @Nullable Object>> entrySet() {
+    return new View<>(i -> new SimpleImmutableEntry<>(names[i], values[i]));
+  }
+
+  private class View<T> extends AbstractSet<T> {
+    private final IntFunction<T> element;
+
+    View(IntFunction<T> element) {
+      this.element = element;
+    }
+
+    @Override
+    public int size() {
+      return size;
+    }
+
+    @Override
+    public Iterator<T> iterator() {
+      return new Iterator<>() {
+        private int next;
+
+        @Override
+        public boolean hasNext() {
+          return next < size;
+        }
+
+        @Override
+        public T next() {
+          return element.apply(next++);
+        }
+      };
+    }
   }
 }

@@ -1,8 +1,6 @@
 package io.firn.schema;
 
 import io.firn.row.scan.ScannedObject;
-import java.io.IOException;
-import java.io.OutputStream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,15 +18,16 @@ public final class CopiedJson {
     this.fields = fields;
   }
 
-  public void write(int column, OutputStream out) throws IOException {
-    out.write(message.bytes(), start(column), length(column));
+  /** The message, of which each cell has a part. Do not change it. */
+  public byte[] bytes() {
+    return message.bytes();
   }
 
-  private int start(int column) {
+  public int start(int column) {
     return fields == null ? message.start() : message.start(fields[column]);
   }
 
-  int length(int column) {
+  public int length(int column) {
     return (fields == null ? message.end() : message.end(fields[column])) - start(column);
   }
 

@@ -25,7 +25,37 @@ final class JsonCopier {
   /** No integer of so many digits overflows an Iceberg table's 32-bit column. */
   private static final int SAFE_INT_DIGITS = 9;
 
+  /** Which field goes to which column, for all the messages that have the same names. */
+  private static final class Placement {
+    final Object names;
+
+    /** By column, its field's number. */
+    final int[] fields;
+
+    /** By field, its column's index, or a negative number if it has none. */
+    final int[] columns;
+
+    /** Whether two fields want one column. */
+    boolean clashes;
+
+    Placement(ColumnIndex table, ScannedObject message) {
+      names = message.names();
+      fields = new int[table.columns.length];
+      Arrays.fill(fields, NO_FIELD);
+      columns = new int[message.size()];
+      for (int field = 0; field < columns.length; field++) {
+        int column = table.child(table.root, message.name(field)).index();
+        columns[field] = column;
+        if (column >= 0) {
+          clashes |= fields[column] != NO_FIELD;
+          fields[column] = field;
+        }
+      }
+    }
+  }
+
   private final ColumnIndex table;
+  private @Nullable Placement latest;
 
   /** By column and kind, the most bytes that are copied. It is 0 for a kind that never is. */
   private final int[] longest;
@@ -93,24 +123,13 @@ final class JsonCopier {
     if (!message.isAsSent()) {
       return false;
     }
-    int[] fields = new int[row.length];
-    Arrays.fill(fields, NO_FIELD);
-    int[] columns = new int[message.size()];
-    boolean flattens = table.settings.flattenDepth() > 0;
-    for (int field = 0; field < columns.length; field++) {
-      int column = table.child(table.root, message.name(field)).index();
-      if ((column >= 0 && fields[column] != NO_FIELD)
-          || (flattens && message.bytes()[message.start(field)] == '{')) {
-        return false;
-      }
-      columns[field] = column;
-      if (column >= 0) {
-        fields[column] = field;
-      }
+    Placement placement = placementOf(message);
+    if (placement.clashes || (table.settings.flattenDepth() > 0 && hasObject(message))) {
+      return false;
     }
-    CopiedJson copied = new CopiedJson(message, fields);
-    for (int field = 0; field < columns.length; field++) {
-      int column = columns[field];
+    CopiedJson copied = new CopiedJson(message, placement.fields);
+    for (int field = 0; field < placement.columns.length; field++) {
+      int column = placement.columns[field];
       if (column >= 0
           && takes(column, message.kind(field), message.end(field) - message.start(field))) {
         row[column] = copied;
@@ -119,5 +138,21 @@ final class JsonCopier {
       }
     }
     return true;
+  }
+
+  private Placement placementOf(ScannedObject message) {
+    if (latest == null || latest.names != message.names()) {
+      latest = new Placement(table, message);
+    }
+    return latest;
+  }
+
+  private static boolean hasObject(ScannedObject message) {
+    for (int field = 0; field < message.size(); field++) {
+      if (message.bytes()[message.start(field)] == '{') {
+        return true;
+      }
+    }
+    return false;
   }
 }

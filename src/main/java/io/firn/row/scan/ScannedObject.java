@@ -91,6 +91,11 @@ public final class ScannedObject extends AbstractMap<String, @Nullable Object> {
     return spans[SPAN * field + 1];
   }
 
+  /** Stands for the fields' names, in order. Messages that give one object have the same names. */
+  public Object names() {
+    return names;
+  }
+
   public String name(int field) {
     return names[field].text();
   }
