@@ -17,6 +17,10 @@ final class BatchSender {
 
   private static final long STATUS_INTERVAL_MILLIS = 1000;
   private static final long URGENT_INTERVAL_MILLIS = 200;
+
+  /** On the high-performance service each table takes a request, so many tables are less urgent. */
+  private static final long URGENT_MILLIS_PER_TABLE = 10;
+
   private static final Duration FLUSH_LIMIT = Duration.ofSeconds(10);
 
   /**
@@ -115,8 +119,7 @@ final class BatchSender {
         flush(Duration.ZERO);
       }
     }
-    long interval = bufferHalfFull || failing ? URGENT_INTERVAL_MILLIS : STATUS_INTERVAL_MILLIS;
-    if (polling || now - polledAt < interval) {
+    if (polling || !statusIsDue(states, bufferHalfFull || failing, now - polledAt)) {
       return;
     }
     List<ChannelSession> sessions =
@@ -138,6 +141,14 @@ final class BatchSender {
           log.warn(
               "Could not read the channels' status, and will ask again: {}", failure.getMessage());
         });
+  }
+
+  private static boolean statusIsDue(List<ChannelState> states, boolean urgent, long waited) {
+    if (!urgent || waited < URGENT_INTERVAL_MILLIS || waited >= STATUS_INTERVAL_MILLIS) {
+      return waited >= STATUS_INTERVAL_MILLIS;
+    }
+    long tables = states.stream().map(state -> state.key.table()).distinct().count();
+    return waited >= tables * URGENT_MILLIS_PER_TABLE;
   }
 
   private void update(ChannelState state, ChannelSession session, Channel.Status status) {

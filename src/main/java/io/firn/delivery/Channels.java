@@ -53,4 +53,12 @@ public interface Channels {
   default int copiesPerRow() {
     return 1;
   }
+
+  /**
+   * How many bytes of rows may gather for one check on their topics. Each collection of garbage
+   * copies the rows that wait, so this is lower where those are frequent.
+   */
+  default int bytesPerCheck() {
+    return 1_000_000;
+  }
 }

@@ -110,7 +110,12 @@ public final class Delivery {
     this.io = io;
     alerting = dependencies.alerting();
     DeliverySettings settings = dependencies.settings();
-    checks = new SourceChecks(dependencies.logs(), settings::topic, settings.retryTimeout());
+    checks =
+        new SourceChecks(
+            dependencies.logs(),
+            settings::topic,
+            settings.retryTimeout(),
+            dependencies.channels().bytesPerCheck());
     opener = new ChannelOpener(dependencies, io, checks);
     evolution = new TableEvolution(dependencies, io, opener);
     dispatcher =
@@ -164,13 +169,15 @@ public final class Delivery {
     long now = io.now();
     seekPending.clear();
     Set<PartitionState> touched = new LinkedHashSet<>();
+    long bytesBefore = metrics.get(Metric.BUFFERED_BYTES);
     try {
-      dispatcher.dispatchHeld(touched, bufferLimit - metrics.get(Metric.BUFFERED_BYTES), now);
+      dispatcher.dispatchHeld(touched, bufferLimit - bytesBefore, now);
       dispatch(records, touched, now);
     } finally {
       // Also when a bad record fails the task, so that the rows before it are not forgotten.
       touched.forEach(partition -> partition.channels().forEach(ChannelState::endBatch));
     }
+    long newBytes = metrics.get(Metric.BUFFERED_BYTES) - bytesBefore;
     bufferLimit = buffer.limit(metrics.get(Metric.BUFFERED_BYTES));
     alerting.poll();
     touched.forEach(partition -> partition.channels().forEach(sender::send));
@@ -186,7 +193,7 @@ public final class Delivery {
     } else {
       touched.forEach(partition -> update(partition, now));
     }
-    SourceChecks.Check check = checks.begin(records.size(), alerting.busy(), now);
+    SourceChecks.Check check = checks.begin(newBytes, alerting.busy(), now);
     if (check != null) {
       io.poll(() -> ask(check));
     }

@@ -46,23 +46,14 @@ public final class SourceChecks {
   private static final Backoff RETRY = new Backoff(100, 5_000);
 
   /** A check costs in proportion to the topics' partitions, so more of them space it out. */
-  private static final long INTERVAL_MILLIS = 50;
+  private static final long INTERVAL_MILLIS = 200;
 
   /** While a match waits, since the wait adds to the time until its alert. */
   private static final long MATCH_INTERVAL_MILLIS = 10;
 
   private static final long PARTITIONS_PER_MILLI = 2;
 
-  /**
-   * So many records bring the next check forward. Rows that wait in bulk are copied by the garbage
-   * collector, which costs more than asking does.
-   */
-  private static final int RECORDS_PER_CHECK = 1000;
-
-  private static final int MORE_RECORDS_PER_PARTITION = 5;
-
-  /** A poll gives at most 500 records by default, and so many only when more are waiting. */
-  private static final int BACKLOG_RECORDS = 500;
+  private static final long MORE_BYTES_PER_PARTITION = 10_000;
 
   /** How often partitions that give no records are checked. */
   private static final long PERIOD_MILLIS = 5_000;
@@ -74,6 +65,7 @@ public final class SourceChecks {
 
   private final Function<String, TopicSettings> settings;
   private final Duration retryTimeout;
+  private final int bytesPerCheck;
   private final Set<SourcePartition> partitions = new LinkedHashSet<>();
   private final Set<SourcePartition> wanted = new LinkedHashSet<>();
   private final Map<String, String> identities = new HashMap<>();
@@ -83,15 +75,23 @@ public final class SourceChecks {
   private boolean everAnswered;
   private boolean running;
   private int failures;
-  private long recordsWaiting;
+  private long bytesWaiting;
   private long firstAskedAt = Long.MAX_VALUE;
   private long beganAt = Long.MIN_VALUE;
   private long retryAt = Long.MIN_VALUE;
   private long periodicAt = Long.MIN_VALUE;
 
-  /** Without logs to ask, nothing is checked. */
+  /**
+   * Without logs to ask, nothing is checked.
+   *
+   * @param bytesPerCheck so many bytes of rows bring the next check forward
+   */
   public SourceChecks(
-      @Nullable SourceLogs logs, Function<String, TopicSettings> settings, Duration retryTimeout) {
+      @Nullable SourceLogs logs,
+      Function<String, TopicSettings> settings,
+      Duration retryTimeout,
+      int bytesPerCheck) {
+    this.bytesPerCheck = bytesPerCheck;
     this.logs = logs;
     this.settings = settings;
     this.retryTimeout = retryTimeout;
@@ -152,10 +152,10 @@ public final class SourceChecks {
   /**
    * The check that is due, if any. The caller has it asked, and gives it to {@link #finish}.
    *
-   * @param records how many have been put since the last call
+   * @param bytes those of the rows that were made since the last call
    */
-  public @Nullable Check begin(int records, boolean matchesWait, long now) {
-    recordsWaiting += records;
+  public @Nullable Check begin(long bytes, boolean matchesWait, long now) {
+    bytesWaiting += bytes;
     boolean periodic = now >= periodicAt;
     if (logs == null
         || running
@@ -180,7 +180,7 @@ public final class SourceChecks {
       }
     }
     wanted.clear();
-    recordsWaiting = 0;
+    bytesWaiting = 0;
     running = true;
     firstAskedAt = Math.min(firstAskedAt, now);
     beganAt = now;
@@ -188,13 +188,11 @@ public final class SourceChecks {
   }
 
   private long dueAt(boolean matchesWait) {
-    long enough = RECORDS_PER_CHECK + (long) MORE_RECORDS_PER_PARTITION * partitions.size();
-    if (recordsWaiting >= enough) {
+    long enough = bytesPerCheck + MORE_BYTES_PER_PARTITION * partitions.size();
+    if (bytesWaiting >= enough) {
       return retryAt;
     }
-    // In a backlog the count of records brings the check soon enough, and more would only cost.
-    boolean urgent = matchesWait && recordsWaiting < BACKLOG_RECORDS;
-    long interval = urgent ? MATCH_INTERVAL_MILLIS : INTERVAL_MILLIS;
+    long interval = matchesWait ? MATCH_INTERVAL_MILLIS : INTERVAL_MILLIS;
     return Math.max(retryAt, beganAt + interval + partitions.size() / PARTITIONS_PER_MILLI);
   }
 

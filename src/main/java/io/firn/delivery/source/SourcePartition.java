@@ -25,6 +25,8 @@ public final class SourcePartition {
   /**
    * The partition as a check found it when it began.
    *
+   * @param readsEnd whether to ask where the log ends, so that the look at its producers stands for
+   *     all the records that it has
    * @param read whether rows or matches wait for the answer
    * @param mayBeTransactional whether a record was read that is newer than the last look at the
    *     partition's producers
@@ -34,7 +36,7 @@ public final class SourcePartition {
   record Question(
       SourcePartition partition,
       boolean first,
-      boolean periodic,
+      boolean readsEnd,
       boolean read,
       boolean mayBeTransactional,
       boolean failing,
@@ -43,7 +45,7 @@ public final class SourcePartition {
       long number,
       Runnable releaseMatches) {
     boolean needsBounds() {
-      return first || gap != NO_GAP || idleAt >= 0 || (periodic && mayBeTransactional);
+      return first || gap != NO_GAP || idleAt >= 0 || readsEnd;
     }
   }
 
@@ -67,6 +69,9 @@ public final class SourcePartition {
    * records below, so a backlog is not asked about again and again.
    */
   private long producersKnownBelow;
+
+  /** The log's end is read for that at most once for each periodic check. */
+  private boolean mayReadEnd;
 
   private long highestRead = -1;
 
@@ -292,9 +297,12 @@ public final class SourcePartition {
     }
     Runnable release = described() ? alerts.holdMatches() : this::beginHoldingMatches;
     boolean newer = !described() || (read && highestRead >= producersKnownBelow);
+    mayReadEnd |= periodic;
+    boolean readsEnd = mayReadEnd && newer;
+    mayReadEnd &= !readsEnd;
     Question question =
         new Question(
-            this, !described(), periodic, read, newer, failing(), gap, idleAt, ++asked, release);
+            this, !described(), readsEnd, read, newer, failing(), gap, idleAt, ++asked, release);
     gap = NO_GAP;
     read = false;
     return question;

@@ -376,6 +376,11 @@ public final class PartitionChannels implements Channels {
   }
 
   @Override
+  public int bytesPerCheck() {
+    return service.bytesPerCheck();
+  }
+
+  @Override
   public void flush(Duration limit) {
     service.flush(limit);
   }

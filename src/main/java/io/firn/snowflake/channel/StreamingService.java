@@ -61,6 +61,9 @@ public abstract class StreamingService implements AutoCloseable {
   /** See {@link io.firn.delivery.Channels#copiesPerRow}. */
   protected abstract int copiesPerRow();
 
+  /** See {@link io.firn.delivery.Channels#bytesPerCheck}. */
+  protected abstract int bytesPerCheck();
+
   /** Frees the service's client or threads. It is called once. */
   protected abstract void release();
 

@@ -154,6 +154,12 @@ public final class ClassicService extends StreamingService {
     return 6;
   }
 
+  /** The SDK's buffers keep the collector busy. */
+  @Override
+  protected int bytesPerCheck() {
+    return 1_000_000;
+  }
+
   @Override
   protected void release() {
     shared.release();

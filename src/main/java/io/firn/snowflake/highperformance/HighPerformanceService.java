@@ -199,6 +199,11 @@ public final class HighPerformanceService extends StreamingService {
   }
 
   @Override
+  protected int bytesPerCheck() {
+    return 4_000_000;
+  }
+
+  @Override
   protected void release() {
     senders.shutdownNow();
     columns.close();
