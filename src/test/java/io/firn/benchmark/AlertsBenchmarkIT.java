@@ -64,7 +64,7 @@ class AlertsBenchmarkIT {
         "GC µs",
         "Journal bytes/record",
         "Of the topic's");
-    double topicBytes = (double) feed.bytesOnBroker(feed.topic) / feed.sent();
+    double topicBytes = (double) feed.bytesOnBroker(feed.topic()) / feed.sent();
     Load first = loads.get(0);
     for (Load load : loads) {
       double journalBytes = Figures.of(load.runs, Run::journalBytes).median();

@@ -84,6 +84,7 @@ class BenchmarkIT {
           "Sink",
           "CPU µs/record",
           "Of official",
+          "With the JIT",
           "GC µs",
           "Records/s",
           "Peak heap MB");
@@ -93,6 +94,7 @@ class BenchmarkIT {
             load.sink.title,
             load.cpu().spread(1),
             official > 0 ? text(load.cpu().median() / official, 2) : "",
+            text(load.cpuWithCompiler(), 1),
             text(Figures.of(load.runs, Run::collector).median(), 1),
             Figures.of(load.runs, Run::perSecond).spread(0),
             Figures.of(load.runs, Run::heap).spread(0));
@@ -139,6 +141,39 @@ class BenchmarkIT {
           text(run.perSecond(), 0),
           text(run.heap(), 0));
     }
+  }
+
+  @Test
+  @Order(2)
+  void spreading() throws Exception {
+    int records = RECORDS * 5;
+    report.table(
+        "The same %,d records over more partitions and topics".formatted(records),
+        "Topics",
+        "Partitions of each",
+        "CPU µs/record",
+        "Times",
+        "Records/s",
+        "Peak heap MB");
+    double first = spread(records, 1, PARTITIONS, 0);
+    spread(records, 1, 1000, first);
+    spread(records, 100, 1, first);
+  }
+
+  /** Returns the CPU for each record, and reports it against the first row's, unless that is 0. */
+  private static double spread(int records, int topics, int partitions, double first)
+      throws Exception {
+    Feed feed = new Feed(testbed.cluster, testbed.narrowJson(), topics, partitions);
+    Load load = testbed.race(List.of(Sink.EXACT_JSON), feed, records, 1, RUNS).get(0);
+    double cpu = load.cpu().median();
+    report.row(
+        text(topics, 0),
+        text(partitions, 0),
+        load.cpu().spread(1),
+        first > 0 ? text(cpu / first, 2) : "",
+        text(Figures.of(load.runs, Run::perSecond).median(), 0),
+        text(Figures.of(load.runs, Run::heap).median(), 0));
+    return cpu;
   }
 
   @Test

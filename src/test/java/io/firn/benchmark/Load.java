@@ -10,6 +10,7 @@ import java.util.ArrayList;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
 /** One sink's connector on a feed, loading a schema of its own. */
 final class Load implements AutoCloseable {
@@ -31,6 +32,7 @@ final class Load implements AutoCloseable {
   final Sink sink;
   final Account account;
   final List<Run> runs = new ArrayList<>();
+  private final List<Run> warmUps = new ArrayList<>();
   private final MeteredWorker worker;
   private final Feed feed;
   private final ConnectWorker.Connector connector;
@@ -41,11 +43,11 @@ final class Load implements AutoCloseable {
     this.feed = feed;
     this.account = account;
     if (sink == Sink.BARE_SDK) {
-      account.execute(feed.workload.createTable(feed.topic));
+      account.execute(feed.workload.createTable(feed.topic()));
     }
     Map<String, String> config = account.settings();
     config.put("name", Cluster.unique("load"));
-    config.put("topics", feed.topic);
+    config.put("topics", String.join(",", feed.topics));
     config.putAll(feed.workload.settings());
     config.putAll(sink.settings());
     config.putAll(extra);
@@ -120,13 +122,27 @@ final class Load implements AutoCloseable {
     return worker.peakHeapMegabytes("Pause Full");
   }
 
+  /** The runs so far were warm-up. */
+  void endWarmUp() {
+    warmUps.addAll(runs);
+    runs.clear();
+  }
+
+  /** The mean of all the worker's CPU, with the JIT compiler's, from the first warm-up on. */
+  double cpuWithCompiler() {
+    return Stream.concat(warmUps.stream(), runs.stream())
+        .mapToDouble(run -> run.cpu + run.compiler)
+        .average()
+        .orElseThrow();
+  }
+
   Figures cpu() {
     return Figures.of(runs, Run::cpu);
   }
 
   /** The rows say how many alerts there must be. */
   private void awaitAlerts() {
-    long alerts = account.count(feed.topic + " WHERE " + Sink.RARE);
+    long alerts = account.count(feed.topic() + " WHERE " + Sink.RARE);
     assertThat(alerts).as("records that raise an alert").isPositive();
     account.awaitRows("alerts", alerts);
   }
@@ -136,9 +152,10 @@ final class Load implements AutoCloseable {
   }
 
   private long rows() throws Exception {
-    return sink == Sink.DISCARD
-        ? feed.sent() - feed.cluster.lag(connector.name(), feed.topic)
-        : account.count(feed.topic);
+    if (sink == Sink.DISCARD) {
+      return feed.sent() - feed.cluster.lag(connector.name(), feed.topic());
+    }
+    return feed.topics.stream().mapToLong(account::count).sum();
   }
 
   /** Also checks that no row has come twice since the last count. */

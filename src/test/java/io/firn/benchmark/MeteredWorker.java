@@ -26,13 +26,15 @@ import java.util.zip.ZipOutputStream;
 final class MeteredWorker implements AutoCloseable {
   /**
    * The tuning of Kafka's own start script. Compiler threads that stay for good can be accounted
-   * for.
+   * for. A sink that allocates little would go on paying for the first use of the heap's pages long
+   * after the others, so that is done at the start.
    */
   private static final List<String> JAVA_OPTIONS =
       List.of(
           "-XX:+UseG1GC",
           "-XX:MaxGCPauseMillis=20",
           "-XX:InitiatingHeapOccupancyPercent=35",
+          "-XX:+AlwaysPreTouch",
           "-XX:-UseDynamicNumberOfCompilerThreads");
 
   private static final double SECONDS_PER_TICK = 0.01;

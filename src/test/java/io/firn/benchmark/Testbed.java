@@ -70,10 +70,10 @@ final class Testbed implements AutoCloseable {
       feed.fill(records);
       for (Load load : loads) {
         if (round == 0) {
-          load.runs.clear();
+          load.endWarmUp();
         }
         if (round == 0 && PROFILE) {
-          worker(load.sink).profile(feed.topic + "-" + load.sink);
+          worker(load.sink).profile(feed.topics.get(0) + "-" + load.sink);
         }
         load.drain();
       }
