@@ -9,6 +9,7 @@ import io.firn.alert.destination.BodyTemplate;
 import io.firn.alert.expression.IpRanges;
 import io.firn.alert.journal.Decoder;
 import io.firn.alert.journal.Encoder;
+import io.firn.alert.journal.Entry;
 import io.firn.alert.journal.EntryFormat;
 import io.firn.alert.journal.Matches;
 import io.firn.alert.journal.Notice;
@@ -35,6 +36,7 @@ import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.time.OffsetDateTime;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
@@ -138,13 +140,21 @@ enum Parser {
     List<byte[]> seeds() {
       Encoder out = new Encoder();
       ValueFormat.write(out, Map.of("a", List.of(1L, "b", 2.5)));
-      return List.of(out.toBytes());
+      Entry entry = new Entry(Entry.Kind.MATCHES, out.toBytes());
+      return List.of(out.toBytes(), new EntryFormat("sink").write(0, entry).value());
     }
 
-    /** Its readers take any RuntimeException for a corrupt entry. A hang or an Error is a fault. */
+    /**
+     * Its readers take any RuntimeException for a corrupt body, and a later format fails the task.
+     * A hang or an Error is a fault.
+     */
     @Override
     boolean check(byte[] input) {
-      assertThat(new EntryFormat("sink").read(input)).isNull();
+      List<Entry> entries = new ArrayList<>();
+      var unused = accepts(Failure.class, () -> entries.add(new EntryFormat("sink").read(input)));
+      if (!entries.isEmpty() && entries.get(0) != null) {
+        return accepts(RuntimeException.class, entries.get(0)::body);
+      }
       List<Consumer<Decoder>> readers =
           List.of(ValueFormat::read, Matches::read, Tick::read, Notice::read, RaisedAlert::readAll);
       boolean any = false;
