@@ -1,7 +1,6 @@
 package io.firn.alert.detect;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
 import com.google.common.collect.Interner;
 import com.google.common.collect.Interners;
@@ -11,15 +10,14 @@ import io.firn.alert.journal.Decoder;
 import io.firn.alert.journal.Encoder;
 import io.firn.alert.journal.Matches;
 import io.firn.alert.journal.Notice;
-import io.firn.alert.journal.Paging;
 import io.firn.alert.journal.RaisedAlert;
 import io.firn.alert.journal.RuleDefinition;
 import io.firn.alert.journal.Source;
+import io.firn.alert.journal.SymbolTable;
 import io.firn.alert.journal.Tick;
 import io.firn.alert.rule.RuleVersion;
 import io.firn.common.ElementOffset;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -37,9 +35,6 @@ import org.jspecify.annotations.Nullable;
  * {@code firn rules} can run it on a journal in memory. One thread uses it.
  */
 public final class Detector implements AutoCloseable {
-  /** So many alerts are built together, in the order of their entries, to fetch each entry once. */
-  private static final int ALERTS_PER_FETCH = 5_000;
-
   /** A task that reads writes a tick every five seconds. */
   private static final long CURRENT_MILLIS = 60_000;
 
@@ -66,13 +61,6 @@ public final class Detector implements AutoCloseable {
         String rule, Source source, ElementOffset place, @Nullable Map<String, Object> window) {}
   }
 
-  /**
-   * A match that is an alert.
-   *
-   * @param anew whether it must not join the incident that its group has open
-   */
-  private record Qualified(WindowMatch match, Map<String, Object> window, boolean anew) {}
-
   private final Host host;
   private final AlertBuilder builder;
   private final RuleMetrics metrics;
@@ -86,7 +74,7 @@ public final class Detector implements AutoCloseable {
   private final RuleJudge.Listener listener = new Listener();
   private final Windows windows;
   private final Incidents incidents;
-  private final List<Qualified> qualified = new ArrayList<>();
+  private final QualifiedAlerts qualified;
 
   /**
    * Of rules that keep no state, the alerts that the journal holds and a replay will meet again.
@@ -110,6 +98,8 @@ public final class Detector implements AutoCloseable {
     this.budget = budget;
     windows = new Windows(listener, horizon::runsEverywhere);
     incidents = new Incidents((latest, reason) -> host.raise(builder.resolution(latest, reason)));
+    qualified =
+        new QualifiedAlerts(host, builder, incidents, this::raise, this::reportTooManyIncidents);
   }
 
   /** Takes in an entry. Alerts that need a window or a quiet period wait for {@link #judge}. */
@@ -262,7 +252,7 @@ public final class Detector implements AutoCloseable {
     boolean more = applyDeferred();
     horizonTime = horizon.time();
     windows.judge(horizonTime);
-    buildAlerts();
+    qualified.raiseAll();
     if (live) {
       incidents.resolveDue(horizonTime, horizon.clock(), horizon::resolvesNowhere);
     }
@@ -275,7 +265,7 @@ public final class Detector implements AutoCloseable {
   public void judgeAll() {
     while (applyDeferred()) {}
     windows.judgeAll(horizon.time());
-    buildAlerts();
+    qualified.raiseAll();
   }
 
   /** Applies a few deferred entries, and returns false if that was all that may be applied now. */
@@ -311,66 +301,12 @@ public final class Detector implements AutoCloseable {
       return;
     }
     windows.thin();
-    buildAlerts();
+    qualified.raiseAll();
     // Stopping just under the limit would bring it back here at once.
     while (windows.bytes() > limit / 8 * 7) {
       metrics.forgot(windows.forgetOldest(horizon.drainedUpTo()));
-      buildAlerts();
+      qualified.raiseAll();
     }
-  }
-
-  private void buildAlerts() {
-    qualified.sort(Comparator.comparingLong(alert -> alert.match().journalOffset));
-    long fetched = -1;
-    Map<String, Matches.Item> items = new HashMap<>();
-    for (Qualified alert : qualified) {
-      WindowMatch match = alert.match();
-      if (match.journalOffset != fetched) {
-        fetched = match.journalOffset;
-        items = itemsByKey(host.matchesAt(fetched));
-      }
-      Matches.Item item = items.get(itemKey(match.version.name(), match.place(), match.group.key));
-      raise(withIncident(alert, builder.build(match, item, alert.window())));
-    }
-    qualified.clear();
-  }
-
-  /** An alert that pages no one has no incident, since there would be nothing to resolve. */
-  private RaisedAlert withIncident(Qualified alert, RaisedAlert raised) {
-    RuleVersion version = alert.match().version;
-    if (!version.hasIncidents()
-        || raised.destinations().isEmpty()
-        || raised.paging().action() != Paging.Action.SEND) {
-      return raised;
-    }
-    RaisedAlert joined = incidents.join(alert.match(), raised, alert.anew());
-    if (joined == null) {
-      report(
-          HealthAlerts.Kind.MEMORY,
-          "incidents of " + version.name(),
-          "Rule %s has too many open incidents, so its further alerts stand by themselves and Firn will not resolve them. Narrow its when or group.by, or give it a shorter resolve.after."
-              .formatted(version.name()),
-          horizon.clock());
-    }
-    return requireNonNullElse(joined, raised);
-  }
-
-  private static Map<String, Matches.Item> itemsByKey(@Nullable Matches matches) {
-    Map<String, Matches.Item> items = new HashMap<>();
-    if (matches != null) {
-      for (Matches.Item item : matches.items()) {
-        String rule = matches.rules().get(item.rule()).rule().name();
-        if (!item.match().clears()) {
-          items.put(itemKey(rule, item.place(), item.match().group()), item);
-        }
-      }
-    }
-    return items;
-  }
-
-  /** The steps of a sequence may put one record in several groups. */
-  private static String itemKey(String rule, ElementOffset place, String group) {
-    return rule + " " + place.offset() + " " + place.element() + " " + group;
   }
 
   private void raise(RaisedAlert alert) {
@@ -381,6 +317,15 @@ public final class Detector implements AutoCloseable {
   /** Raises an alert that the journal has lost or cannot use something, once a day per subject. */
   public void report(String subject, String message) {
     report(HealthAlerts.Kind.JOURNAL, subject, message, horizon.clock());
+  }
+
+  private void reportTooManyIncidents(RuleVersion version) {
+    report(
+        HealthAlerts.Kind.MEMORY,
+        "incidents of " + version.name(),
+        "Rule %s has too many open incidents, so its further alerts stand by themselves and Firn will not resolve them. Narrow its when or group.by, or give it a shorter resolve.after."
+            .formatted(version.name()),
+        horizon.clock());
   }
 
   private void report(HealthAlerts.Kind kind, String subject, String message, long time) {
@@ -489,10 +434,7 @@ public final class Detector implements AutoCloseable {
     @Override
     public void raise(WindowMatch match, Map<String, Object> window) {
       errorRuns.succeeded(match.version.name());
-      qualified.add(new Qualified(match, window, anew));
-      if (qualified.size() >= ALERTS_PER_FETCH) {
-        buildAlerts();
-      }
+      qualified.add(match, window, anew);
     }
 
     @Override

@@ -6,6 +6,7 @@ import io.firn.alert.journal.Decoder;
 import io.firn.alert.journal.Encoder;
 import io.firn.alert.journal.RaisedAlert;
 import io.firn.alert.journal.Source;
+import io.firn.alert.journal.SymbolTable;
 import org.jspecify.annotations.Nullable;
 
 /**

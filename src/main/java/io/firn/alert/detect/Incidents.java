@@ -7,6 +7,7 @@ import io.firn.alert.journal.Encoder;
 import io.firn.alert.journal.Paging;
 import io.firn.alert.journal.RaisedAlert;
 import io.firn.alert.journal.Source;
+import io.firn.alert.journal.SymbolTable;
 import io.firn.alert.rule.RuleVersion;
 import io.firn.alert.rule.Trigger;
 import java.util.ArrayList;

@@ -4,6 +4,7 @@ import io.firn.alert.journal.Decoder;
 import io.firn.alert.journal.Encoder;
 import io.firn.alert.journal.RuleMatch;
 import io.firn.alert.journal.Source;
+import io.firn.alert.journal.SymbolTable;
 import io.firn.alert.rule.RuleVersion;
 import java.util.HashMap;
 import java.util.LinkedHashMap;

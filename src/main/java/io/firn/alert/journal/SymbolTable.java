@@ -1,7 +1,5 @@
-package io.firn.alert.detect;
+package io.firn.alert.journal;
 
-import io.firn.alert.journal.Decoder;
-import io.firn.alert.journal.Encoder;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -12,18 +10,18 @@ import java.util.function.Function;
  * Lets a snapshot store a value that many matches share only once. Each use is a number, and the
  * first use is followed by the value. One table serves one writing or one reading.
  */
-final class SymbolTable<T> {
+public final class SymbolTable<T> {
   private final BiConsumer<T, Encoder> writeValue;
   private final Function<Decoder, T> readValue;
   private final IdentityHashMap<T, Integer> written = new IdentityHashMap<>();
   private final List<T> read = new ArrayList<>();
 
-  SymbolTable(BiConsumer<T, Encoder> writeValue, Function<Decoder, T> readValue) {
+  public SymbolTable(BiConsumer<T, Encoder> writeValue, Function<Decoder, T> readValue) {
     this.writeValue = writeValue;
     this.readValue = readValue;
   }
 
-  void write(Encoder out, T value) {
+  public void write(Encoder out, T value) {
     Integer known = written.get(value);
     out.number(known == null ? written.size() : known);
     if (known == null) {
@@ -32,7 +30,7 @@ final class SymbolTable<T> {
     }
   }
 
-  T read(Decoder in) {
+  public T read(Decoder in) {
     int index = in.integer();
     if (index == read.size()) {
       read.add(readValue.apply(in));
