@@ -5,7 +5,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.firn.row.Coercion;
 import io.firn.row.ColumnType;
 import io.firn.row.ColumnType.Kind;
-import io.firn.row.ColumnTypes;
 import io.firn.row.ExactJson;
 import io.firn.row.JsonRenderer;
 import io.firn.row.MetadataColumn;
@@ -15,7 +14,6 @@ import io.firn.row.RecordMetadata;
 import io.firn.row.RepeatedKeys;
 import io.firn.row.RowSettings;
 import io.firn.row.Split;
-import io.firn.row.TypeOrigin;
 import io.firn.row.Unstorable;
 import io.firn.row.scan.ScannedObject;
 import java.util.ArrayList;
@@ -302,23 +300,10 @@ final class RowBuilder {
   }
 
   private void addColumn(FieldValue field) {
-    String name = field.mapping().column();
-    TableFormat format = table.shape.format();
-    ColumnType named = settings.columnTypes().of(name);
-    ColumnType type = named == null ? null : format.nearest(named);
-    if (type != null) {
-      neededColumns().add(new Column(name, type, true, false, ColumnTypes.COMMENT));
-      return;
-    }
-    for (Column own : format.hasVariant() ? List.<Column>of() : table.envelope.columns()) {
-      if (own.name().equals(name)) {
-        neededColumns().add(OwnColumns.in(format, own));
-        return;
-      }
-    }
-    type = format.typeFor(field.schema(), field.value());
-    if (type != null) {
-      neededColumns().add(new Column(name, type, true, false, TypeOrigin.comment(field.schema())));
+    Column column =
+        ColumnChoice.added(table, field.mapping().column(), field.schema(), field.value());
+    if (column != null) {
+      neededColumns().add(column);
     } else {
       rescue(field, "has no type that Iceberg format 2 could declare");
     }
@@ -362,7 +347,9 @@ final class RowBuilder {
       return coerceMembers(index, structured, field, sent);
     }
     Column changed =
-        value == Coercion.MISMATCH ? widened(index, field, sent) : forLargeNumber(index);
+        value == Coercion.MISMATCH
+            ? ColumnChoice.widened(table, index, field.schema(), sent, json)
+            : ColumnChoice.forLargeNumber(table, index);
     if (changed != null) {
       neededColumns().set(index, changed);
       return sent;
@@ -404,37 +391,6 @@ final class RowBuilder {
         new FieldValue(field.mapping(), null, parts.rest()),
         "has a part that its column's structured type does not hold");
     return parts.stored();
-  }
-
-  /** The column as it would take a value that does not fit it, or null if it must stay as it is. */
-  private @Nullable Column widened(int index, FieldValue field, Object sent) {
-    Column column = table.columns[index];
-    TypeOrigin origin = table.coercions[index].origin();
-    Coercion wider = new Coercion(column.type().widest(), origin, false);
-    if (table.shape.evolvable()
-        && !wider.type().equals(column.type())
-        && wider.apply(field.schema(), sent, json) != Coercion.MISMATCH) {
-      return column.withType(wider.type());
-    } else if (NaturalType.isNumber(field.schema(), sent) && table.mayRetype(index)) {
-      ColumnType type = Widening.typeFor(column, field.schema(), sent, table.shape.format());
-      return type == null ? null : column.withType(type);
-    }
-    // An earlier record of the batch has another JSON type in this field.
-    return table.isPlanned(index)
-            && origin == TypeOrigin.INFERRED
-            && table.shape.format().hasVariant()
-        ? column.withType(ColumnType.VARIANT)
-        : null;
-  }
-
-  private @Nullable Column forLargeNumber(int index) {
-    Column column = table.columns[index];
-    if (!table.isGettingSmallerRange(index)) {
-      return Widening.withLargeNumbers(column);
-    }
-    return table.mayRetype(index) && table.shape.format().hasVariant()
-        ? column.withType(ColumnType.VARIANT)
-        : null;
   }
 
   /** A null that has no column loses nothing, since the row would say null anyway. */
