@@ -32,6 +32,7 @@ final class MatchingStart {
   /** The offset last given to alerting, or NONE. */
   private long startedAt = ReadPosition.NONE;
 
+  private boolean foundMarks;
   private long holdCommitsUntil = Long.MIN_VALUE;
 
   /** Once this has passed it stays, so an outage delays matching once and not for each table. */
@@ -80,19 +81,19 @@ final class MatchingStart {
     } else {
       // Release 0.1.0 held the group's offset back for what it owed, and let the token run ahead.
       start(Math.min(groupOffset, nextRow), marks);
+      foundMarks = true;
       holdCommitsUntil = now + LONGEST_COMMIT_HOLD_MILLIS;
     }
   }
 
   /**
-   * A routed record is older than the group, and its table's channel has yet to open. Returns
-   * whether to wait for that token, which may show that a predecessor has matched the record.
+   * A routed record is older than the group, and its table's channel has yet to open. That token
+   * may show that a predecessor has matched the record.
    */
-  boolean beginWaitForTokens(long now) {
+  void beginWaitForTokens(long now) {
     if (waitEndsAt == NO_WAIT) {
       waitEndsAt = now + NEW_GROUP_TOKEN_WAIT_MILLIS;
     }
-    return waitsForTokens(now);
   }
 
   boolean waitsForTokens(long now) {
@@ -107,7 +108,7 @@ final class MatchingStart {
 
   /** Whether release 0.1.0 left marks, so that a record may be stored and still be owed alerts. */
   boolean foundMarks() {
-    return holdCommitsUntil != Long.MIN_VALUE;
+    return foundMarks;
   }
 
   /**

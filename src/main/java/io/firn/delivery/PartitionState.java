@@ -49,10 +49,10 @@ final class PartitionState {
   /** Those whose channel has opened since the assignment, also if it was then closed as idle. */
   private final Set<TableName> openedTables = new HashSet<>();
 
-  /** Another table's channel may open before the one that the first record asked for. */
   private long rescued;
-
   private long rescuedBelow;
+
+  /** Another table's channel may open before the one that the first record asked for. */
   private boolean firstChannelOpened;
 
   private boolean resumedFromToken;
@@ -207,9 +207,12 @@ final class PartitionState {
     // A renamed connector must not raise the alerts of the rows that its predecessor stored.
     if (routed && offset >= alerts.position() && source.isOlderThanGroup(offset)) {
       ChannelState channel = channelFor(record.topic());
-      if (!channel.everOpened() && matching.beginWaitForTokens(now)) {
-        position.passOver(offset);
-        return ReadPosition.Use.NO_ROW;
+      if (!channel.everOpened()) {
+        matching.beginWaitForTokens(now);
+        if (matching.waitsForTokens(now)) {
+          position.passOver(offset);
+          return ReadPosition.Use.NO_ROW;
+        }
       }
       storedBefore = offset <= channel.lastRow() && !matching.foundMarks();
     }
