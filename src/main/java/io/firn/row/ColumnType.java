@@ -45,7 +45,7 @@ public record ColumnType(
   public static final ColumnType ICEBERG_BINARY = new ColumnType(Kind.BINARY, 64 << 20, 0);
 
   private static final Pattern SQL =
-      Pattern.compile("([A-Z_]+)(?:\\((\\d+)(?:, ?(\\d+))?\\))?(?: COLLATE .*)?");
+      Pattern.compile("([A-Z_]+)(?:\\((\\d{1,9})(?:, ?(\\d{1,9}))?\\))?(?: COLLATE .*)?");
 
   public ColumnType(Kind kind, int size, int scale) {
     this(kind, size, scale, 0, null);

@@ -8,6 +8,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
 
@@ -20,6 +21,13 @@ class FuzzTest {
   @EnumSource(Parser.class)
   void acceptsItsSeeds(Parser parser) {
     assertThat(parser.seeds()).isNotEmpty().allMatch(parser::check);
+  }
+
+  /** Jazzer has found each of these. */
+  @Test
+  void survivesNumbersThatAreTooLong() {
+    assertThat(Parser.COLUMN_TYPES.check("VARCHAR(66666666666)".getBytes(UTF_8))).isFalse();
+    assertThat(Parser.EMULATORS_SQL.check("SELECT 1e10000002222222".getBytes(UTF_8))).isFalse();
   }
 
   @Tag("fuzz")

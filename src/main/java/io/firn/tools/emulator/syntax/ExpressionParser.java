@@ -166,7 +166,7 @@ public final class ExpressionParser {
   private Expr primary() {
     SqlToken token = in.peek(0);
     return switch (token.kind()) {
-      case NUMBER -> Literal.of(new BigDecimal(in.next().text()));
+      case NUMBER -> Literal.of(in.number());
       case STRING -> Literal.of(in.next().text());
       case BIND -> in.bound();
       case SYMBOL -> bracketed();

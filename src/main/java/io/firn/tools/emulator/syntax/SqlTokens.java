@@ -3,6 +3,7 @@ package io.firn.tools.emulator.syntax;
 import io.firn.tools.emulator.store.SqlError;
 import io.firn.tools.emulator.syntax.Expr.Literal;
 import io.firn.tools.emulator.syntax.SqlToken.Kind;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -109,6 +110,14 @@ public final class SqlTokens {
       return String.valueOf(bound().value());
     }
     return take(Kind.STRING).text();
+  }
+
+  /** A written number, whose exponent has at most four digits. */
+  BigDecimal number() {
+    if (peek(0).text().matches("[^eE]*[eE][+-]?\\d{5,}")) {
+      throw unexpected();
+    }
+    return new BigDecimal(take(Kind.NUMBER).text());
   }
 
   /** A whole number that is not negative, written or bound. */
