@@ -1,6 +1,8 @@
 package io.firn.tools.cli.copy;
 
 import io.firn.common.Failure;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -77,9 +79,21 @@ final class TlsOptions {
     if (!root.isEmpty()) {
       options.putIfAbsent("sslrootcert", root);
     }
-    // PostgreSQL's own clients check a root certificate that is given, and the driver does not.
+    // PostgreSQL's own clients check a root certificate that is there, and the driver does not.
+    Path usual = Path.of(environment.getOrDefault("HOME", ""), ".postgresql", "root.crt");
+    if (usual.isAbsolute() && Files.exists(usual)) {
+      options.putIfAbsent("sslrootcert", usual.toString());
+    }
     if ("require".equalsIgnoreCase(options.get(MODE)) && options.containsKey("sslrootcert")) {
       options.put(MODE, "verify-ca");
+    }
+    if (Stream.of("sslcrl", "sslcrldir").anyMatch(options::containsKey)
+        || Stream.of("PGSSLCRL", "PGSSLCRLDIR")
+            .anyMatch(name -> !environment.getOrDefault(name, "").isEmpty())) {
+      throw Failure.fatal(
+          "firn copy cannot check a list of revoked certificates. Remove sslcrl and sslcrldir from"
+              + " --from, and unset PGSSLCRL and PGSSLCRLDIR. To trust only the server's own"
+              + " certificate, name that with sslrootcert=FILE.");
     }
   }
 

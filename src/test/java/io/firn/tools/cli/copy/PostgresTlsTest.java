@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.firn.common.Failure;
 import io.firn.testing.Postgres;
 import io.firn.tools.sandbox.Ports;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -133,6 +134,27 @@ class PostgresTlsTest {
 
     environment.put("PGSSLROOTCERT", "system");
     assertThatThrownBy(() -> isEncrypted(withTls, "")).hasMessageContaining("sslrootcert=FILE");
+  }
+
+  @Test
+  void theRootCertificateInTheHomeFolderIsChecked(@TempDir Path home) throws Exception {
+    environment.put("HOME", home.toString());
+    assertThat(isEncrypted(withTls, "sslmode=require")).isTrue();
+
+    Files.copy(
+        other.file(), Files.createDirectory(home.resolve(".postgresql")).resolve("root.crt"));
+    assertThatThrownBy(() -> isEncrypted(withTls, "sslmode=require"))
+        .hasMessageContaining("certification path");
+    assertThat(isEncrypted(withTls, "sslmode=require&sslrootcert=" + own.file())).isTrue();
+  }
+
+  @Test
+  void aListOfRevokedCertificatesIsRefusedAndNotIgnored() {
+    assertThatThrownBy(() -> isEncrypted(withTls, "sslmode=require&sslCrl=revoked.crl"))
+        .hasMessageContaining("revoked certificates");
+    environment.put("PGSSLCRL", "revoked.crl");
+    assertThatThrownBy(() -> isEncrypted(withTls, "sslmode=require"))
+        .hasMessageContaining("revoked certificates");
   }
 
   @Test
