@@ -134,7 +134,7 @@ final class Copy {
       throw new AlterNeeded(new SchemaChange(missing, List.of(), List.of()));
     }
     Fitter fitter = target.fitter(shape);
-    ScaleCheck scales = new ScaleCheck(source.table, shape);
+    TypeCheck types = new TypeCheck(source.table, shape);
     RowSender sender = new RowSender(snowflake.streaming(), channel, shape, start);
     SchemaBuilder fields = SchemaBuilder.struct();
     source
@@ -148,7 +148,7 @@ final class Copy {
           SinkRecord record = record(source.table, schema, row);
           Fit fit = fitter.fit(record);
           if (fit instanceof Fit.Row fitted && fitted.rescued()) {
-            fit = scales.problem(row).<Fit>map(Fit.Rejected::new).orElse(fit);
+            fit = types.problem(row, fitted).<Fit>map(Fit.Rejected::new).orElse(fit);
           }
           if (fit instanceof Fit.Row fitted) {
             sender.add(fitted, cursorValues);

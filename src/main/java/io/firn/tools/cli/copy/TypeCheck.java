@@ -1,54 +1,62 @@
 package io.firn.tools.cli.copy;
 
+import io.firn.row.Coercion;
 import io.firn.row.ColumnType;
+import io.firn.row.JsonRenderer;
 import io.firn.row.Names;
+import io.firn.row.TypeOrigin;
 import io.firn.schema.Column;
+import io.firn.schema.Fit;
 import io.firn.schema.TableShape;
-import java.math.BigDecimal;
-import java.util.Map;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Optional;
-import java.util.TreeMap;
+import org.apache.kafka.connect.data.Schema;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Finds a number with more decimals than its column in the target, as after the source's column has
- * gained scale. Snowflake cannot alter a scale, and rescuing such numbers would leave them out of
- * every SUM.
+ * Finds a value that was rescued only because its column in the target has another type than a new
+ * copy would give it, as after the source's column has gained scale or become text. Snowflake
+ * cannot make such a change, and a rescued value would be left out of every query on the column.
  */
-final class ScaleCheck {
-  /** The target's NUMBER columns, by their places in a row of the source. */
-  private final Map<Integer, Column> numbers = new TreeMap<>();
+final class TypeCheck {
+  /** A column whose type differs, by its place in a row of the source and in one of the target. */
+  private record Difference(int inSource, int inTarget, SourceColumn source, Column target) {}
 
-  ScaleCheck(SourceTable source, TableShape target) {
-    for (int i = 0; i < source.columns().size(); i++) {
-      String name = Names.normalize(source.columns().get(i).name());
-      for (Column column : target.columns()) {
-        if (column.name().equalsIgnoreCase(name)
-            && column.type().kind() == ColumnType.Kind.NUMBER) {
-          numbers.put(i, column);
+  private final List<Difference> differences = new ArrayList<>();
+
+  TypeCheck(SourceTable source, TableShape target) {
+    for (int from = 0; from < source.columns().size(); from++) {
+      SourceColumn column = source.columns().get(from);
+      ColumnType wanted = column.mapping().type();
+      for (int to = 0; to < target.columns().size(); to++) {
+        Column found = target.columns().get(to);
+        if (found.name().equalsIgnoreCase(Names.normalize(column.name()))
+            && (found.type().kind() != wanted.kind() || found.type().scale() < wanted.scale())) {
+          differences.add(new Difference(from, to, column, found));
         }
       }
     }
   }
 
-  /** Why the row cannot be stored, with the remedy, if it has such a number. */
-  Optional<String> problem(@Nullable Object[] row) {
-    return numbers.entrySet().stream()
-        .filter(entry -> decimals(row[entry.getKey()]) > entry.getValue().type().scale())
-        .map(Map.Entry::getValue)
+  /** Why the row cannot be stored, with the remedy, if it has such a value. */
+  Optional<String> problem(@Nullable Object[] row, Fit.Row fitted) {
+    return differences.stream()
+        .filter(each -> fitted.values()[each.inTarget] == null)
+        .filter(each -> ownTypeHolds(each.source, row[each.inSource]))
         .findFirst()
         .map(
-            column ->
-                "%s has more decimals than the target's %s, whose scale Snowflake cannot alter. Drop the target, and copy it afresh with the source's types."
-                    .formatted(column.name(), column.type()));
+            each ->
+                "%s needs the type %s, and Snowflake cannot alter the target's %s to that. Drop the target, and copy it afresh with the source's types."
+                    .formatted(
+                        each.target.name(), each.source.mapping().type(), each.target.type()));
   }
 
-  private static int decimals(@Nullable Object value) {
-    try {
-      return value == null ? 0 : new BigDecimal(value.toString()).stripTrailingZeros().scale();
-    } catch (NumberFormatException e) {
-      // No NUMBER holds a NaN, so it is rightly rescued.
-      return 0;
-    }
+  /** No column holds a zero date, for one, so that is rightly rescued. */
+  private static boolean ownTypeHolds(SourceColumn column, @Nullable Object value) {
+    Schema schema = column.mapping().form().schema;
+    Coercion coercion = new Coercion(column.mapping().type(), TypeOrigin.DECLARED, true);
+    Object held = value == null ? null : coercion.apply(schema, value, new JsonRenderer(true));
+    return held != null && held != Coercion.MISMATCH;
   }
 }

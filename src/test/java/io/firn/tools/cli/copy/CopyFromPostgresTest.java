@@ -19,6 +19,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
 @ExtendWith(Postgres.Installed.class)
@@ -133,6 +134,32 @@ class CopyFromPostgresTest {
     assertThat(rows("SELECT n, d, s, t, record_rescued FROM odd").toString().replace("\"", ""))
         .isEqualTo(
             "[[null, null, null, null, {d:10000-01-01,n:NaN,s:0044-03-15 10:00:00 BC,t:24:00:00}]]");
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "int, 7, text, 8, A9, VARCHAR",
+    "date, 2026-01-01, timestamp, 2026-01-02, 2026-01-03 10:30, TIMESTAMP_NTZ"
+  })
+  void aColumnWithANewTypeStopsTheCopyBeforeTheFirstRowThatNeedsIt(
+      String before, String first, String after, String fits, String needs, String type)
+      throws Exception {
+    String table = "was_" + before;
+    source.execute(
+        "CREATE TABLE %s (id int PRIMARY KEY, v %s)".formatted(table, before),
+        "INSERT INTO %s VALUES (1, '%s')".formatted(table, first));
+    copy(0, "--table", table);
+    source.execute(
+        "ALTER TABLE %s ALTER v TYPE %s".formatted(table, after),
+        "INSERT INTO %s VALUES (2, NULL), (3, '%s'), (4, '%s')".formatted(table, fits, needs));
+
+    assertThat(copy(1, "--table", table).err())
+        .contains("id = 4", "needs the type " + type, "Drop");
+    assertThat(rows("SELECT id FROM " + table + " WHERE v IS NULL")).hasToString("[[2]]");
+
+    account.execute("DROP TABLE " + table);
+    copy(0, "--table", table);
+    assertThat(rows("SELECT COUNT(v) FROM " + table)).hasToString("[[3]]");
   }
 
   @Test
