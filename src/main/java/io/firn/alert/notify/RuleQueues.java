@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  * until it is removed or put back.
  */
 final class RuleQueues {
-  /** A rule with more alerts than this has a backlog. */
+  /** So many alerts that come together are not yet a backlog. */
   private static final int FEW = 5;
 
   private static final class RuleQueue {
@@ -32,6 +32,7 @@ final class RuleQueues {
 
     int size;
     long bytes;
+    boolean hadTurn;
 
     Set<PendingAlert> placeOf(PendingAlert pending) {
       return pending.paging().resolves() ? resolutions : waiting;
@@ -68,26 +69,27 @@ final class RuleQueues {
   }
 
   /**
-   * The same, passing over each rule whose oldest alert fails the test. Rules with a backlog take
-   * turns after the others, of which the one with the fewest alerts goes first. So neither a lone
-   * alert nor a few that come together wait for a storm.
+   * The same, passing over each rule whose oldest alert fails the test. A rule that had nothing
+   * waiting goes first, so that its alert does not wait for a storm's turn.
    *
-   * @param skipsBacklogs whether to take nothing from a rule with a backlog
+   * @param skipsBacklogs whether to pass over the other rules, if they have more than a few alerts
    */
   @Nullable PendingAlert take(boolean skipsBacklogs, Predicate<PendingAlert> test) {
     PendingAlert next = null;
-    int fewest = skipsBacklogs ? FEW + 1 : Integer.MAX_VALUE;
     for (RuleQueue queue : queues.values()) {
-      int size = Math.min(queue.size, FEW + 1);
-      PendingAlert oldest = size < fewest ? queue.oldest() : null;
+      boolean mayTakeTurn = next == null && (!skipsBacklogs || queue.size <= FEW);
+      PendingAlert oldest = mayTakeTurn || !queue.hadTurn ? queue.oldest() : null;
       if (oldest != null && oldest.query() == null && test.test(oldest)) {
         next = oldest;
-        fewest = size;
+        if (!queue.hadTurn) {
+          break;
+        }
       }
     }
     if (next != null) {
       RuleQueue queue = requireNonNull(queues.remove(next.alert().rule()));
       queues.put(next.alert().rule(), queue);
+      queue.hadTurn = true;
       queue.placeOf(next).remove(next);
     }
     return next;

@@ -65,6 +65,19 @@ class DestinationReaderTest {
   }
 
   @Test
+  void aRulesFirstPageDoesNotWaitForRulesThatHaveFewer() {
+    for (int rule = 0; rule < 10; rule++) {
+      String name = "r" + rule;
+      task.add(Stream.generate(() -> task.alert(name, "pager")).limit(5).toList());
+    }
+    task.pass(ofSeconds(1));
+    List<RaisedAlert> pages = Stream.generate(() -> task.alert("rare", "pager")).limit(9).toList();
+    task.add(pages);
+    task.pass(ofMillis(700));
+    assertThat(task.sentTo("pager")).contains(pages.get(0).alert().offset());
+  }
+
+  @Test
   void aResolutionDoesNotOvertakeAnAlertThatWasOwedBeforeARestart() {
     RaisedAlert alert = opening("hook");
     task.add(List.of(alert));

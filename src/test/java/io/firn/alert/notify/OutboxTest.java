@@ -174,10 +174,10 @@ class OutboxTest {
     task.add(Stream.of("r", "r", "r", "r", "r", "rare").map(r -> task.alert(r, BOTH)).toList());
     task.pass(Duration.ofMillis(2500));
     task.stopCleanly();
-    assertThat(task.sentTo("chat")).containsExactly(5L, 0L, 1L);
+    assertThat(task.sentTo("chat")).containsExactly(0L, 5L, 1L);
 
     task.start().pass(ofSeconds(10));
-    assertThat(task.sentTo("chat")).containsExactly(5L, 0L, 1L, 2L, 3L, 4L);
+    assertThat(task.sentTo("chat")).containsExactly(0L, 5L, 1L, 2L, 3L, 4L);
     assertThat(task.sentTo("hook")).hasSize(6);
     assertThat(task.metric("alerts-written")).isZero();
   }
