@@ -193,7 +193,7 @@ public final class Delivery {
     } else {
       touched.forEach(partition -> update(partition, now));
     }
-    SourceChecks.Check check = checks.begin(newBytes, alerting.busy(), now);
+    SourceChecks.Check check = checks.begin(newBytes, bufferLimit, alerting.busy(), now);
     if (check != null) {
       io.poll(() -> ask(check));
     }

@@ -153,13 +153,14 @@ public final class SourceChecks {
    * The check that is due, if any. The caller has it asked, and gives it to {@link #finish}.
    *
    * @param bytes those of the rows that were made since the last call
+   * @param bufferLimit the check begins well before waiting rows fill the task's buffer
    */
-  public @Nullable Check begin(long bytes, boolean matchesWait, long now) {
+  public @Nullable Check begin(long bytes, long bufferLimit, boolean matchesWait, long now) {
     bytesWaiting += bytes;
     boolean periodic = now >= periodicAt;
     if (logs == null
         || running
-        || now < dueAt(matchesWait)
+        || now < dueAt(bufferLimit, matchesWait)
         || (periodic ? partitions : wanted).isEmpty()) {
       return null;
     }
@@ -187,9 +188,9 @@ public final class SourceChecks {
     return check;
   }
 
-  private long dueAt(boolean matchesWait) {
+  private long dueAt(long bufferLimit, boolean matchesWait) {
     long enough = bytesPerCheck + MORE_BYTES_PER_PARTITION * partitions.size();
-    if (bytesWaiting >= enough) {
+    if (bytesWaiting > Math.min(enough, bufferLimit / 3)) {
       return retryAt;
     }
     long interval = matchesWait ? MATCH_INTERVAL_MILLIS : INTERVAL_MILLIS;
