@@ -87,9 +87,14 @@ final class TlsOptions {
     if ("require".equalsIgnoreCase(options.get(MODE)) && options.containsKey("sslrootcert")) {
       options.put(MODE, "verify-ca");
     }
-    if (Stream.of("sslcrl", "sslcrldir").anyMatch(options::containsKey)
-        || Stream.of("PGSSLCRL", "PGSSLCRLDIR")
-            .anyMatch(name -> !environment.getOrDefault(name, "").isEmpty())) {
+    boolean namesRevoked =
+        Stream.of(
+                options.get("sslcrl"),
+                options.get("sslcrldir"),
+                environment.get("PGSSLCRL"),
+                environment.get("PGSSLCRLDIR"))
+            .anyMatch(list -> list != null && !list.isEmpty());
+    if (namesRevoked && !"disable".equalsIgnoreCase(options.get(MODE))) {
       throw Failure.fatal(
           "firn copy cannot check a list of revoked certificates. Remove sslcrl and sslcrldir from"
               + " --from, and unset PGSSLCRL and PGSSLCRLDIR. To trust only the server's own"

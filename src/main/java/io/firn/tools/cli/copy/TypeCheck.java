@@ -5,12 +5,15 @@ import io.firn.row.ColumnType;
 import io.firn.row.JsonRenderer;
 import io.firn.row.Names;
 import io.firn.row.TypeOrigin;
+import io.firn.row.Unstorable;
 import io.firn.schema.Column;
 import io.firn.schema.Fit;
 import io.firn.schema.TableShape;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.kafka.connect.data.Schema;
 import org.jspecify.annotations.Nullable;
 
@@ -26,8 +29,13 @@ final class TypeCheck {
   private final List<Difference> differences = new ArrayList<>();
 
   TypeCheck(SourceTable source, TableShape target) {
+    Set<String> taken = new HashSet<>();
     for (int from = 0; from < source.columns().size(); from++) {
       SourceColumn column = source.columns().get(from);
+      if (!taken.add(Names.fold(Names.normalize(column.name())))) {
+        // Its name differs only in case from an earlier one's, so a new copy gives it no column.
+        continue;
+      }
       ColumnType wanted = column.mapping().type();
       for (int to = 0; to < target.columns().size(); to++) {
         Column found = target.columns().get(to);
@@ -56,7 +64,11 @@ final class TypeCheck {
   private static boolean ownTypeHolds(SourceColumn column, @Nullable Object value) {
     Schema schema = column.mapping().form().schema;
     Coercion coercion = new Coercion(column.mapping().type(), TypeOrigin.DECLARED, true);
-    Object held = value == null ? null : coercion.apply(schema, value, new JsonRenderer(true));
-    return held != null && held != Coercion.MISMATCH;
+    try {
+      Object held = value == null ? null : coercion.apply(schema, value, new JsonRenderer(true));
+      return held != null && held != Coercion.MISMATCH;
+    } catch (Unstorable e) {
+      return false;
+    }
   }
 }

@@ -163,6 +163,19 @@ class CopyFromPostgresTest {
   }
 
   @Test
+  void valuesThatANewCopyWouldAlsoRescueStopNoCopy() throws Exception {
+    account.execute(
+        "CREATE TABLE twins (id NUMBER, code NUMBER, j OBJECT, record_rescued VARIANT)");
+    source.execute(
+        "CREATE TABLE twins (id int PRIMARY KEY, code int, \"CODE\" text, j json)",
+        "INSERT INTO twins VALUES (1, NULL, 'x', NULL), (2, 2, NULL, '{\"k\\u0000\": 1}')");
+
+    copy(0, "--table", "twins");
+
+    assertThat(rows("SELECT COUNT(record_rescued) FROM twins")).hasToString("[[2]]");
+  }
+
+  @Test
   void aDecimalThatHasGainedScaleStopsTheCopyBeforeTheFirstRowThatNeedsIt() throws Exception {
     source.execute(
         "CREATE TABLE prices (id int PRIMARY KEY, price numeric(10,2))",

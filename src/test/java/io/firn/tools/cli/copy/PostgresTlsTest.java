@@ -149,12 +149,13 @@ class PostgresTlsTest {
   }
 
   @Test
-  void aListOfRevokedCertificatesIsRefusedAndNotIgnored() {
+  void aListOfRevokedCertificatesIsRefusedAndNotIgnored() throws Exception {
     assertThatThrownBy(() -> isEncrypted(withTls, "sslmode=require&sslCrl=revoked.crl"))
         .hasMessageContaining("revoked certificates");
     environment.put("PGSSLCRL", "revoked.crl");
     assertThatThrownBy(() -> isEncrypted(withTls, "sslmode=require"))
         .hasMessageContaining("revoked certificates");
+    assertThat(isEncrypted(withTls, "sslmode=disable")).isFalse();
   }
 
   @Test
