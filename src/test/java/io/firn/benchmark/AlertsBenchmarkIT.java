@@ -92,7 +92,7 @@ class AlertsBenchmarkIT {
         "Longest");
     for (Sink sink : Testbed.bothServices()) {
       // On two cores, a worker and an emulator that are still being compiled fall behind.
-      testbed.race(List.of(sink), testbed.narrowFeed(), RECORDS, 1, 1);
+      testbed.race(List.of(sink), testbed.narrowFeed(), RECORDS, 0, 1);
       latency(sink, "plain", AlertTimer.PLAIN);
       latency(sink, "windowed", AlertTimer.WINDOWED);
     }

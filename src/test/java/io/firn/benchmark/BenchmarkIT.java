@@ -106,35 +106,24 @@ class BenchmarkIT {
   @Order(2)
   void scaling() throws Exception {
     report.table(
-        "Scaling",
-        "Sink",
-        "Records",
-        "Partitions",
-        "Fields",
-        "CPU s",
-        "µs/record",
-        "Records/s",
-        "Peak heap MB");
-    scale(RECORDS / 2, PARTITIONS, NARROW);
-    scale(RECORDS * 5, PARTITIONS, NARROW);
-    scale(RECORDS / 2, 100, NARROW);
-    scale(RECORDS / 2, 1000, NARROW);
-    scale(RECORDS / 10, PARTITIONS, 20);
-    scale(RECORDS / 10, PARTITIONS, 200);
+        "Scaling", "Sink", "Records", "Fields", "CPU s", "µs/record", "Records/s", "Peak heap MB");
+    scale(RECORDS / 5, NARROW);
+    scale(RECORDS * 2, NARROW);
+    scale(RECORDS / 25, 20);
+    scale(RECORDS / 25, 200);
   }
 
-  private static void scale(int records, int partitions, int fields) throws Exception {
+  private static void scale(int records, int fields) throws Exception {
     Feed feed =
         new Feed(
             testbed.cluster,
             new Workload(Format.JSON, Layout.COLUMNS, fields, testbed.registry),
-            partitions);
+            PARTITIONS);
     for (Load load : testbed.race(Testbed.bothServices(), feed, records, 0, 1)) {
       Run run = load.runs.get(0);
       report.row(
           load.sink.title,
           text(records, 0),
-          text(partitions, 0),
           text(fields, 0),
           text(run.cpu() * records / 1e6, 2),
           text(run.cpu(), 1),
@@ -146,7 +135,7 @@ class BenchmarkIT {
   @Test
   @Order(2)
   void spreading() throws Exception {
-    int records = RECORDS * 5;
+    int records = RECORDS * 2;
     report.table(
         "The same %,d records over more partitions and topics".formatted(records),
         "Topics",
@@ -155,6 +144,8 @@ class BenchmarkIT {
         "Times",
         "Records/s",
         "Peak heap MB");
+    // The first row would otherwise pay for a worker that is still being compiled.
+    testbed.race(List.of(Sink.EXACT_JSON), testbed.narrowFeed(), RECORDS, 1, 1);
     double first = spread(records, 1, PARTITIONS, 0);
     spread(records, 1, 1000, first);
     spread(records, 100, 1, first);
@@ -215,7 +206,7 @@ class BenchmarkIT {
         "Sink",
         "Backlog",
         "Live heap");
-    for (int records : new int[] {RECORDS / 2, RECORDS * 5}) {
+    for (int records : new int[] {RECORDS / 5, RECORDS * 2}) {
       Feed feed = testbed.narrowFeed();
       List<Load> loads = testbed.started(Testbed.bothServices(), feed, Map.of());
       loads.forEach(Load::pause);

@@ -15,13 +15,13 @@ import java.util.stream.Stream;
 
 /** The broker, the emulator and the sinks' workers, and the ways to measure sinks side by side. */
 final class Testbed implements AutoCloseable {
-  static final int RECORDS = Integer.getInteger("firn.benchmark.records", 200_000);
+  static final int RECORDS = Integer.getInteger("firn.benchmark.records", 500_000);
   static final int RUNS = Integer.getInteger("firn.benchmark.runs", 3);
   static final boolean PROFILE = Boolean.getBoolean("firn.benchmark.profile");
   static final String PREVIOUS = System.getProperty("firn.previous");
   static final int PARTITIONS = 4;
   static final int NARROW = 12;
-  static final int FIRST_WARM_UPS = 3;
+  static final int FIRST_WARM_UPS = 2;
 
   private static final String SINKS = System.getProperty("firn.benchmark.sinks", ".*");
 
