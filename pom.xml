@@ -6,7 +6,7 @@
 
   <groupId>io.firn</groupId>
   <artifactId>firn</artifactId>
-  <version>0.2.0-SNAPSHOT</version>
+  <version>0.2.0</version>
   <name>Firn</name>
   <description>A Kafka Connect sink that streams records into Snowflake exactly once and alerts on them.</description>
 
