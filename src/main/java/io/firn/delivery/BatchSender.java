@@ -144,8 +144,10 @@ final class BatchSender {
   }
 
   private static boolean statusIsDue(List<ChannelState> states, boolean urgent, long waited) {
-    if (!urgent || waited < URGENT_INTERVAL_MILLIS || waited >= STATUS_INTERVAL_MILLIS) {
-      return waited >= STATUS_INTERVAL_MILLIS;
+    if (waited >= STATUS_INTERVAL_MILLIS) {
+      return true;
+    } else if (!urgent || waited < URGENT_INTERVAL_MILLIS) {
+      return false;
     }
     long tables = states.stream().map(state -> state.key.table()).distinct().count();
     return waited >= tables * URGENT_MILLIS_PER_TABLE;

@@ -53,6 +53,7 @@ public final class SourceChecks {
 
   private static final long PARTITIONS_PER_MILLI = 2;
 
+  /** With more partitions a check costs more, so more rows gather for each. */
   private static final long MORE_BYTES_PER_PARTITION = 10_000;
 
   /** How often partitions that give no records are checked. */

@@ -70,7 +70,7 @@ public final class SourcePartition {
    */
   private long producersKnownBelow;
 
-  /** The log's end is read for that at most once for each periodic check. */
+  /** A periodic check found no newer record, so the next check that does reads the log's end. */
   private boolean mayReadEnd;
 
   private long highestRead = -1;
@@ -297,9 +297,9 @@ public final class SourcePartition {
     }
     Runnable release = described() ? alerts.holdMatches() : this::beginHoldingMatches;
     boolean newer = !described() || (read && highestRead >= producersKnownBelow);
-    mayReadEnd |= periodic;
-    boolean readsEnd = mayReadEnd && newer;
-    mayReadEnd &= !readsEnd;
+    boolean endIsDue = mayReadEnd || periodic;
+    boolean readsEnd = endIsDue && newer;
+    mayReadEnd = endIsDue && !newer;
     Question question =
         new Question(
             this, !described(), readsEnd, read, newer, failing(), gap, idleAt, ++asked, release);

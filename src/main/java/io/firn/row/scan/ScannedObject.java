@@ -91,7 +91,7 @@ public final class ScannedObject extends AbstractMap<String, @Nullable Object> {
     return spans[SPAN * field + 1];
   }
 
-  /** Stands for the fields' names, in order. Messages that give one object have the same names. */
+  /** If two messages return the same instance, they have the same field names in the same order. */
   public Object names() {
     return names;
   }

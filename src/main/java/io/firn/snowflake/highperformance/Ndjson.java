@@ -51,6 +51,7 @@ final class Ndjson {
     scales = columns.stream().mapToInt(column -> column.type().scale()).toArray();
     for (int i = 0; i < keys.length; i++) {
       Column column = columns.get(i);
+      // Not JsonWriter.key, whose few slots are for the names inside values.
       JsonWriter key = new JsonWriter();
       key.string(column.name());
       key.raw(':');
