@@ -1,5 +1,7 @@
 package io.firn.faults;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
 import io.firn.testing.Account;
 import io.firn.testing.Cluster;
 import io.firn.testing.ConnectWorker;
@@ -33,7 +35,8 @@ class LargeRecordsIT {
       Map<String, String> config = Cluster.config(account, Cluster.unique("large"), topic);
       config.put("tasks.max", "6");
       try (ConnectWorker.Connector connector = worker.run(config)) {
-        connector.awaitRows(account, topic, RECORDS);
+        connector.await("lag", 0L, () -> cluster.lag(connector.name(), topic));
+        assertThat(account.count(topic)).isEqualTo(RECORDS);
       }
     }
   }
